@@ -1,0 +1,16 @@
+from .data.reading import example as example
+from .data.reading import read as read
+from .errors import DataError as DataError
+from .errors import Error as Error
+from .errors import FitError as FitError
+from .errors import FormulaError as FormulaError
+from .errors import OptionError as OptionError
+from .errors import OutputError as OutputError
+from .errors import SeparationError as SeparationError
+from .resampling.schemes import Bootstrap as Bootstrap
+from .risk.regression import logistic as logistic
+from .risk.selection import Backward as Backward
+from .risk.selection import Forward as Forward
+from .validation.validating import validate as validate
+
+__version__: str

@@ -1,0 +1,3 @@
+from clinmodels.cli.main import main
+
+main()

@@ -1,0 +1,60 @@
+"""The options of every verb that has a result to show."""
+
+import json
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cyclopts import Group, Parameter
+
+from clinmodels.document.files import FIGURE_SUFFIXES, REPORT_SUFFIXES, check_output
+from clinmodels.errors import OptionError
+
+if TYPE_CHECKING:
+    from clinmodels.document.result import Result
+
+OUTPUT = Group.create_ordered("Output")
+
+
+@Parameter(name="*", group=OUTPUT)
+@dataclass(frozen=True)
+class Output:
+    json: bool = False
+    """Print the result as JSON, at full precision."""
+    report: str | None = None
+    """Write a report: .html or .docx."""
+    graph: str | None = None
+    """Write a figure: .png, .svg or .pdf."""
+    plot: str | None = None
+    """Which figure --graph writes, if not the main one."""
+
+    def check(self, *inputs: str | None) -> None:
+        """Call this before the work starts."""
+        if self.plot is not None and self.graph is None:
+            raise OptionError("--plot chooses the figure for --graph, so give --graph FILE too.")
+        checked_path(self.report, REPORT_SUFFIXES, *inputs)
+        checked_path(self.graph, FIGURE_SUFFIXES, *inputs)
+
+    def show(self, result: "Result") -> None:
+        text = json.dumps(result.to_dict(), indent=2) if self.json else str(result)
+        try:
+            self.write_files(result)
+        finally:  # a long run's numbers are not lost to a file that cannot be written
+            print(text)
+
+    def write_files(self, result: "Result") -> None:
+        if self.graph is not None:
+            from clinmodels.document.figures import save_figure
+
+            save_figure(result.plot(self.plot), Path(self.graph).expanduser())
+        if self.report is not None:
+            result.report(self.report)
+
+
+DEFAULT_OUTPUT = Output()
+
+
+def checked_path(path: str | None, suffixes: Collection[str], *inputs: str | None) -> Path | None:
+    """Where an optional file will be written, which is never over an input."""
+    return None if path is None else check_output(path, suffixes, filter(None, inputs))

@@ -1,0 +1,175 @@
+"""From typed text to expressions, by one walk over Python's syntax tree with a closed list."""
+
+import ast
+import re
+import warnings
+from collections.abc import Callable
+from itertools import pairwise
+
+from clinmodels.data.expressions import Expression, chain, number
+from clinmodels.errors import FormulaError, suggestion
+
+MOST_CHARACTERS = 20_000
+_MOST_DEPTH = 150
+
+_TOKEN = re.compile(
+    r"""(?P<text>"[^"]*"|'[^']*')
+      | `(?P<quoted>[^`]+)`
+      | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?(?!\w))
+      | (?P<name>\w[\w.]*)(?P<call>\s*\()?
+      | (?P<open>["'`\#\\])""",
+    re.VERBOSE,
+)
+_WORDS = {"and", "or", "not", "in"}
+_CONSTANTS = {"True": "1", "TRUE": "1", "False": "0", "FALSE": "0"}
+_KEYWORD = re.compile(r"(ref|knots)\s*=(?!=)")
+# Stata's and R's operators. In Python, & and | would bind more tightly than a comparison.
+_FOREIGN = {
+    r"&&?": " and ",
+    r"\|\|?": " or ",
+    r"~=|<>": "!=",
+    r"!(?!=)": " not ",
+    r"\^": "**",
+    r"(?<![=!<>])(?<!ref)(?<!knots)=(?!=)": "==",
+}
+_OPERATORS: dict[type[ast.AST], str] = {
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.Div: "/",
+    ast.Pow: "**",
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.And: "and",
+    ast.Or: "or",
+    ast.Not: "not",
+    ast.USub: "negative",
+}
+_FUNCTIONS = ("I", "log", "log2", "log10", "exp", "sqrt", "abs", "min", "max", "missing")
+
+
+class Source:
+    """Typed text, with each column name and string swapped for a plain placeholder.
+
+    Parsers then never meet `bdi.2m`, `class` or a name with spaces. `resolve` gives a name's
+    proper spelling, or raises.
+    """
+
+    def __init__(self, text: object, resolve: Callable[[str], str]) -> None:
+        if not isinstance(text, str):
+            raise FormulaError(f"A formula or condition must be text, not {type(text).__name__}.")
+        if len(text) > MOST_CHARACTERS:
+            raise FormulaError(f"A formula may have {MOST_CHARACTERS:,} characters at most.")
+        self.text = text
+        self._resolve = resolve
+        self._leaves: dict[Expression, str] = {}
+        straight = text.translate(str.maketrans("“”„‘’−", '"""\'\'-'))
+        masked = " ".join(_TOKEN.sub(self._mask, straight).split())
+        self.masked = re.sub(r"(ref|knots) =", r"\1=", masked)
+
+    def placeholder(self, kind: str, value: str) -> str:
+        return self._leaves.setdefault(Expression(kind, value=value), f"_{len(self._leaves)}_")
+
+    def unmask(self, code: str) -> str:
+        """Masked text as a user would write it."""
+        return re.sub(r"_\d+_", lambda found: _written(self._leaf(found[0])), code)
+
+    def tree(self, code: str) -> ast.expr:
+        """Parse the masked text, or a part of it."""
+        try:
+            with warnings.catch_warnings(action="error"):
+                return ast.parse(translate_operators(code).strip(), mode="eval").body
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            raise FormulaError(
+                f"Cannot make sense of '{self.unmask(code)}'. Check its brackets and operators, "
+                "and put backticks round a name with spaces or signs in it."
+            ) from None
+
+    def expression(self, node: ast.expr, depth: int = 0) -> Expression:
+        if depth > _MOST_DEPTH:
+            raise FormulaError(f"An expression may nest {_MOST_DEPTH} operations at most.")
+
+        def walk(*nodes: ast.expr) -> list[Expression]:
+            return [self.expression(part, depth + len(nodes)) for part in nodes]
+
+        match node:
+            case ast.Name(name) if name in self._leaves.values():
+                return self._leaf(name)
+            case ast.Constant(int() | float() as value) if abs(value) < 1e300:
+                return number(float(value))
+            case ast.UnaryOp(ast.USub(), ast.Constant() as constant):
+                return number(-float(walk(constant)[0].value))
+            case ast.UnaryOp(operator, operand) if type(operator) in _OPERATORS:
+                return Expression(_OPERATORS[type(operator)], tuple(walk(operand)))
+            case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
+                return chain(_OPERATORS[type(operator)], walk(left) + walk(right))
+            case ast.BoolOp(operator, values):
+                return chain(_OPERATORS[type(operator)], walk(*values))
+            case ast.Compare(
+                left, [ast.In() | ast.NotIn() as test], [ast.Tuple(items) | ast.List(items)]
+            ) if items:
+                subject, *choices = walk(left, *items)
+                among = chain("or", [chain("==", [subject, choice]) for choice in choices])
+                return among if isinstance(test, ast.In) else Expression("not", (among,))
+            case ast.Compare(left, tests, rights) if all(type(t) in _OPERATORS for t in tests):
+                pairs = zip(tests, pairwise(walk(left, *rights)), strict=True)
+                return chain("and", [Expression(_OPERATORS[type(t)], pair) for t, pair in pairs])
+            case ast.Call(ast.Name(function), arguments, []):
+                return self._call(function, walk(*arguments))
+        raise FormulaError(f"'{self.unmask(ast.unparse(node))}' is not something we can compute.")
+
+    def _call(self, function: str, arguments: list[Expression]) -> Expression:
+        if function in ("C", "rcs"):
+            raise FormulaError(f"{function}() must stand as a term of its own in a formula.")
+        if function not in _FUNCTIONS:
+            advice = suggestion(function, ("C", "rcs", *_FUNCTIONS))
+            raise FormulaError(f"There is no function {self.unmask(function)!r}. {advice}")
+        if function in ("min", "max"):
+            if len(arguments) < 2:
+                raise FormulaError(
+                    f"{function}() takes two or more values, as in {function}(x, 1)."
+                )
+            return chain(function, arguments)
+        if len(arguments) != 1:
+            raise FormulaError(f"{function}() takes one value.")
+        return arguments[0] if function == "I" else Expression(function, tuple(arguments))
+
+    def _leaf(self, placeholder: str) -> Expression:
+        found = (leaf for leaf, name in self._leaves.items() if name == placeholder)
+        return next(found, Expression("column", value=placeholder))
+
+    def _mask(self, token: re.Match[str]) -> str:
+        name = token["name"]
+        if token["open"]:
+            raise FormulaError(f"There is a stray {token['open']} in '{self.text}'.")
+        if token["text"]:
+            return f" {self.placeholder('text', token['text'][1:-1])} "
+        if token["number"] or token["call"] or name in _WORDS:
+            return token[0]
+        if name and _KEYWORD.match(token.string, token.start()) and self._in_call(token):
+            return token[0]
+        if name in _CONSTANTS:
+            return _CONSTANTS[name]
+        return f" {self.placeholder('column', self._resolve(token['quoted'] or name))} "
+
+    @staticmethod
+    def _in_call(token: re.Match[str]) -> bool:
+        return token.string[: token.start()].rstrip().endswith(",")
+
+
+def translate_operators(code: str) -> str:
+    for foreign, ours in _FOREIGN.items():
+        code = re.sub(foreign, ours, code)
+    return code
+
+
+def _written(leaf: Expression) -> str:
+    if leaf.kind == "text":
+        return f"'{leaf.value}'" if '"' in str(leaf.value) else f'"{leaf.value}"'
+    name = str(leaf.value)
+    plain = re.fullmatch(r"[^\W\d][\w.]*", name) and name not in {*_WORDS, *_CONSTANTS}
+    return name if plain else f"`{name}`"

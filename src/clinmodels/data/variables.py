@@ -1,0 +1,151 @@
+"""A column as a model knows it, and its values as numbers in this table or any later one."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from clinmodels.data.cells import as_categories, level_name, means_numbers, numbers_in
+from clinmodels.data.tables import codes_of, column_name, column_of, fold, label_of, row_name
+from clinmodels.errors import DataError, option, quoted, suggestion
+from clinmodels.numerics.arrays import Vector
+
+
+@dataclass(frozen=True)
+class Variable:
+    """Values are floats, NaN where missing. A category's value is its code."""
+
+    name: str
+    label: str = ""
+    levels: tuple[str, ...] | None = None  # None for a number
+    codes: tuple[float, ...] = ()
+    coded: bool = False  # the codes are the user's own, not just the levels' positions
+    limits: tuple[float, float] | None = None  # the range of a number in the rows used
+
+    def seen_in(self, values: Vector) -> "Variable":
+        """With the range, or just the levels, that these values have."""
+        observed = values[~np.isnan(values)]
+        if self.levels is None:
+            return replace(self, limits=(float(observed.min()), float(observed.max())))
+        present = np.flatnonzero(np.isin(self.codes, pd.unique(observed)))
+        return replace(
+            self,
+            levels=tuple(self.levels[place] for place in present),
+            codes=tuple(self.codes[place] for place in present),
+        )
+
+    def code_of(self, level: object) -> float:
+        """The value of a level that a user has named, by its label or its code."""
+        code = self._find(level_name(level))
+        if code is None and self.coded:
+            code = self._own_code(numbers_in(pd.Index([level_name(level)]))[0])
+        if code is None:
+            raise DataError(
+                f"Column {self.name!r} has no level {level_name(level)!r}. "
+                + suggestion(level, self.levels or ())
+            )
+        return code
+
+    def level_of(self, code: float) -> str:
+        return level_name(code) if self.levels is None else self.levels[self.codes.index(code)]
+
+    def values_in(self, data: pd.DataFrame) -> Vector:
+        if self.levels is None:
+            return numbers_of(data, self.name)
+        categories = as_categories(column_of(data, self.name)).remove_unused_categories()
+        names = list(categories.categories)
+        codes = [self._find(name) for name in names]
+        if None in codes and self.coded:
+            # One table may hold the labels and the other the bare codes.
+            their_codes = codes_of(data, column_name(data, self.name))
+            unlabelled = self.levels == tuple(map(level_name, self.codes))
+            numbers = [their_codes.get(n, np.nan) for n in names] if unlabelled else []
+            by_code = [self._own_code(n) for n in numbers or numbers_in(categories.categories)]
+            codes = min(codes, by_code, key=lambda found: found.count(None))
+        if None in codes:
+            unseen = codes.index(None)
+            raise DataError(
+                f"Column {self.name!r} has {names[unseen]!r} in "
+                f"{row_name(data, int(np.argmax(categories.codes == unseen)))}, but the model "
+                f"knows only {quoted(self.levels, most=12)}."
+            )
+        return np.array([*codes, np.nan])[categories.codes]
+
+    def _find(self, name: str) -> float | None:
+        levels = self.levels or ()
+        if name in levels:
+            return self.codes[levels.index(name)]
+        alike = [
+            c for level, c in zip(levels, self.codes, strict=True) if fold(level) == fold(name)
+        ]
+        return alike[0] if len(alike) == 1 else None
+
+    def _own_code(self, number: float) -> float | None:
+        return float(number) if number in self.codes else None
+
+
+def read_variable(
+    data: pd.DataFrame, name: str, categorical: bool = False
+) -> tuple[Variable, Vector]:
+    """What a column is, and its values. Text, true/false and labelled columns are categorical."""
+    name, column = column_name(data, name), column_of(data, name)
+    variable = Variable(name, label_of(data, name))
+    _refuse_dates(column, name)
+    if _is_number(column) and not categorical:
+        return variable, numbers_of(data, name)
+    categories = as_categories(column)
+    declared = categorical or isinstance(column.dtype, pd.CategoricalDtype)
+    if not declared and means_numbers(categories):
+        return variable, numbers_of(data, name)
+    levels = tuple(categories.categories)
+    codes = _codes(data, name, categories.categories)
+    coded = not np.isnan(codes).any() and len(set(codes)) == len(codes)
+    codes = codes if coded else np.arange(len(levels), dtype=float)
+    variable = replace(variable, levels=levels, codes=tuple(codes.tolist()), coded=coded)
+    return variable, np.append(codes, np.nan)[categories.codes]
+
+
+def numbers_of(data: pd.DataFrame, name: str) -> Vector:
+    """A column that must hold numbers. A labelled column gives its codes."""
+    name, column = column_name(data, name), column_of(data, name)
+    _refuse_dates(column, name)
+    if _is_number(column):
+        values = column.to_numpy(float, na_value=np.nan)
+    else:
+        categories = as_categories(column)
+        values = np.append(_codes(data, name, categories.categories), np.nan)[categories.codes]
+        stray = np.flatnonzero(np.isnan(values) & (categories.codes >= 0))
+        if stray.size:
+            text = categories[stray[0]]
+            raise DataError(
+                f"Column {name!r} should hold numbers, but {row_name(data, stray[0])} has "
+                f"{text!r}. Correct it, or name it as missing with "
+                f"{option(f'cm.read(..., missing=[{text!r}])', '--na')}; or, if the column holds "
+                f"categories, name it with {option('cm.read(..., categorical=)', '--categorical')}."
+            )
+    if np.isinf(values).any():
+        row = row_name(data, int(np.isinf(values).argmax()))
+        raise DataError(f"Column {name!r} is infinite in {row}. Correct it, or leave it empty.")
+    return values
+
+
+def _codes(data: pd.DataFrame, name: str, levels: pd.Index) -> Vector:
+    """The number that each level stands for, or NaN."""
+    stored = {"False": 0.0, "True": 1.0, **codes_of(data, name)}
+    if all(level in stored for level in levels):
+        return np.array([stored[level] for level in levels], float)
+    return numbers_in(levels)
+
+
+def _is_number(column: pd.Series) -> bool:
+    return types.is_any_real_numeric_dtype(column.dtype)
+
+
+def _refuse_dates(column: pd.Series, name: str) -> None:
+    kind = types.infer_dtype(column) if column.dtype == object else ""
+    if column.dtype.kind in "mM" or kind.startswith(("date", "time")):
+        raise DataError(
+            f"Column {name!r} holds dates or times. Turn them into a number first, such as an age "
+            "or the days since admission."
+        )

@@ -1,0 +1,1 @@
+"""What a result says about itself, and the renderers that show it."""

@@ -1,0 +1,78 @@
+"""How numbers are written for readers, and the table columns that write them so."""
+
+import math
+from collections.abc import Callable, Hashable
+
+from clinmodels.document.blocks import Column
+
+Format = Callable[[float], str]
+
+
+def fixed(value: float, digits: int = 3) -> str:
+    """Blank where there is no value, and never '-0.000'."""
+    return "" if math.isnan(value) else f"{value:z.{digits}f}"
+
+
+def significant(value: float, digits: int = 3) -> str:
+    """At least `digits` significant figures, for values whose scale is the user's."""
+    if value == 0 or not math.isfinite(value):
+        return fixed(value, 0)
+    if not 1e-4 <= abs(value) < 1e7:
+        return f"{value:.{digits - 1}e}"
+    return fixed(value, max(0, digits - 1 - math.floor(math.log10(abs(value)))))
+
+
+def ratio(value: float) -> str:
+    """An odds or hazard ratio, with more decimals where it would otherwise read 1.00."""
+    distance = abs(value - 1)
+    if 0 < distance < 0.05:
+        return fixed(value, min(6, max(3, -math.floor(math.log10(distance)))))
+    return significant(value)
+
+
+def exact(value: float) -> str:
+    """A value from the data, without trailing zeros."""
+    return "" if math.isnan(value) else f"{value:z.7g}"
+
+
+def count(value: float) -> str:
+    return "" if math.isnan(value) else f"{value:,.0f}"
+
+
+def percent(share: float, digits: int = 0) -> str:
+    """A share, with more decimals where it would otherwise read as none or all."""
+    if math.isnan(share):
+        return ""
+    while digits < 4 and 0 < min(share, 1 - share) * 100 < 0.5 * 10**-digits:
+        digits += 1
+    return f"{share * 100:z.{digits}f}%"
+
+
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else fixed(p)
+
+
+def p_equals(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {fixed(p)}"
+
+
+def span(lower: float, upper: float, write: Format = fixed) -> str:
+    return "" if math.isnan(lower) or math.isnan(upper) else f"{write(lower)} to {write(upper)}"
+
+
+def plural(number: int, noun: str, nouns: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else nouns or noun + 's'}"
+
+
+def number_column(heading: str, key: Hashable, write: Format = fixed) -> Column:
+    return Column(heading, lambda row: write(row[key]))
+
+
+def text_column(heading: str, key: Hashable) -> Column:
+    return Column(heading, lambda row: str(row[key]), numeric=False)
+
+
+def interval_column(
+    heading: str = "95% CI", write: Format = fixed, lower: str = "lower", upper: str = "upper"
+) -> Column:
+    return Column(heading, lambda row: span(row[lower], row[upper], write))

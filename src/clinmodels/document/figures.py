@@ -1,0 +1,86 @@
+"""The house style of figures. Import this late: matplotlib takes over half a second to load."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import IO, Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+
+from clinmodels.document.files import replacing
+
+# Okabe and Ito's colours, which readers with colour blindness can tell apart.
+BLUE, RED, GREEN, ORANGE, PURPLE, SKY = PALETTE = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#E69F00",
+    "#CC79A7",
+    "#56B4E9",
+)
+GREY, LIGHT_GREY = "#6B6B6B", "#D4D4D4"
+GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": (0, (4, 3)), "zorder": 1}
+
+_CHINESE_FONTS = ("Noto Sans CJK SC", "Microsoft YaHei", "PingFang SC", "WenQuanYi Micro Hei")
+
+
+class _Figure(Figure):
+    """A figure that displays in a notebook without pyplot's global state."""
+
+    def _repr_png_(self) -> bytes:
+        return png_bytes(self, dpi=120)
+
+
+@cache
+def _style() -> dict[Any, Any]:
+    installed = set(fontManager.get_font_names())
+    return {
+        "font.family": ["DejaVu Sans", *(name for name in _CHINESE_FONTS if name in installed)],
+        "font.size": 8.5,
+        "text.parse_math": False,  # a dollar sign in a user's label stays a dollar sign
+        "text.usetex": False,
+        "axes.titlesize": 9.5,
+        "axes.titleweight": "bold",
+        "axes.titlelocation": "left",
+        "axes.linewidth": 0.7,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
+        "lines.linewidth": 1.5,
+        "legend.frameon": False,
+        "legend.fontsize": 8,
+        "xtick.labelsize": 8,
+        "ytick.labelsize": 8,
+        "xtick.major.width": 0.7,
+        "ytick.major.width": 0.7,
+        "pdf.fonttype": 42,  # journals ask for embedded TrueType
+    }
+
+
+@contextmanager
+def new_figure(width: float, height: float) -> Iterator[Figure]:
+    """A figure of that many inches. What is drawn inside the block takes the house style."""
+    with mpl.rc_context(_style()):
+        yield _Figure(figsize=(width, height), layout="constrained")
+
+
+def write_figure(figure: Figure, target: Path | IO[bytes], form: str, dpi: int = 300) -> None:
+    with mpl.rc_context(_style()), warnings.catch_warnings():
+        warnings.filterwarnings("once", "Glyph .* missing")
+        figure.savefig(target, format=form, dpi=dpi)
+
+
+def png_bytes(figure: Figure, dpi: int) -> bytes:
+    buffer = io.BytesIO()
+    write_figure(figure, buffer, "png", dpi)
+    return buffer.getvalue()
+
+
+def save_figure(figure: Figure, target: Path) -> None:
+    with replacing(target) as scratch:
+        write_figure(figure, scratch, target.suffix.lower().lstrip("."))

@@ -1,0 +1,70 @@
+"""The calibration line of a binary outcome: its intercept and slope on the log-odds scale."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clinmodels.numerics.arrays import Batch, Mask, Vector, members_of
+from clinmodels.numerics.designs import LineDesign
+from clinmodels.numerics.logistic import LogisticLikelihood, null_log_likelihood
+from clinmodels.numerics.newton import RESAMPLE_TOLERANCE, maximise
+from clinmodels.numerics.ranks import TIE
+
+
+@dataclass(frozen=True)
+class CalibrationLine:
+    """Each is NaN where it is undefined or infinite."""
+
+    intercept: Vector  # with the slope fixed at 1
+    joint_intercept: Vector
+    slope: Vector
+    r2: Vector  # Nagelkerke's, of the fitted line; 0 unless the slope is positive
+    intercept_variance: Vector
+    joint_intercept_variance: Vector
+    slope_variance: Vector
+
+
+def calibration_line(
+    linear: Batch,
+    outcome: Vector,
+    weights: Batch,
+    wanted: Mask | bool = True,
+    tolerance: float = RESAMPLE_TOLERANCE,
+) -> CalibrationLine:
+    """Logistic regression of the outcome on the linear predictor, for the members `wanted`."""
+    events = np.broadcast_to(weights @ outcome, len(linear))
+    total = np.broadcast_to(weights.sum(axis=1), len(linear))
+    members = np.flatnonzero(wanted & (events > 0) & (events < total))
+    found = np.full((7, len(linear)), np.nan)
+    if not members.size:
+        return CalibrationLine(*found)
+    events, total, weights = events[members], total[members], members_of(weights, members)
+
+    design, centre, scale = LineDesign.standardised(linear[members], weights, TIE)
+    likelihood = LogisticLikelihood(design, outcome, weights)
+    varies = scale > TIE
+    free = np.stack([np.ones_like(varies), np.zeros_like(varies)], axis=1)
+    level = maximise(likelihood, np.stack([centre, scale], axis=1), free, tolerance)
+    free[:, 1] = varies
+    line = maximise(likelihood, level.parameters, free, tolerance)
+
+    scale = np.where(varies & line.converged & ~line.diverged, scale, np.nan)
+    slope = line.parameters[:, 1] / scale
+    at_zero = np.stack([np.ones_like(scale), -centre / scale], axis=1)
+    null = null_log_likelihood(events, total)
+    gain = np.where(varies & (line.parameters[:, 1] > 0), line.value - null, 0.0)
+    found[:, members] = [
+        np.where(level.converged, level.parameters[:, 0] - centre, np.nan),
+        np.vecdot(at_zero, line.parameters),
+        slope,
+        nagelkerke(gain, null, total),
+        level.covariance[:, 0, 0],
+        np.vecdot(at_zero, np.matvec(line.covariance, at_zero)),
+        line.covariance[:, 1, 1] / scale**2,
+    ]
+    return CalibrationLine(*found)
+
+
+def nagelkerke(gain: Vector, null: Vector, rows: Vector) -> Vector:
+    """R² from the rise of the log-likelihood above the null model's."""
+    return np.expm1(-2 * np.maximum(gain, 0) / rows) / np.expm1(2 * null / rows)

@@ -1,0 +1,64 @@
+"""What validation needs of any outcome, and of the predictions that it is set against."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from clinmodels.measures.assessment import Assessment
+from clinmodels.numerics.arrays import Batch, Indices, Mask, Vector
+
+Measures = dict[str, Vector]
+
+MEASURE_LABELS = {
+    "c_statistic": "C statistic",
+    "somers_d": "Somers' D",
+    "calibration_slope": "Calibration slope",
+    "calibration_intercept": "Calibration intercept",
+    "brier": "Brier score",
+    "r2_nagelkerke": "R2 (Nagelkerke)",
+    "joint_intercept": "Intercept with the slope free",
+    "observed_expected": "Observed / expected",
+    "scaled_brier": "Scaled Brier score",
+    "ici": "Mean calibration error (ICI)",
+    "e50": "Median error (E50)",
+    "e90": "90th centile of error (E90)",
+    "emax": "Largest error (Emax)",
+}
+
+
+@dataclass(frozen=True)
+class Predictions:
+    linear: Batch  # (batch, n): the risk on the scale of the outcome's link
+    risks: Batch | None = None  # where they came first, since a risk of 0 or 1 has no link
+
+
+class Weighting(NamedTuple):
+    """Rows to measure predictions on."""
+
+    counts: Batch  # (batch, n), or (1, n) for all members
+    groups: int | None = None  # for the Hosmer-Lemeshow test, on the rows that were fitted
+
+
+class Outcome(Protocol):
+    @property
+    def events(self) -> Vector:
+        """1 for each row with the event, else 0."""
+
+    def take(self, rows: Indices) -> "Outcome": ...
+
+    def risks(self, predictions: Predictions) -> Batch: ...
+
+    def assess(self, predictions: Predictions) -> Assessment:
+        """For one model's predictions."""
+
+    def informative(self, counts: Batch) -> Mask:
+        """Whether a model can be fitted to each resample."""
+
+    def measure(
+        self, predictions: Predictions, weightings: Sequence[Weighting], finite: Mask
+    ) -> list[Measures]:
+        """Each member's measures under each weighting.
+
+        Where a member is not `finite`, its linear predictor depends on where the solver stopped,
+        and the measures that depend on more than its risks are NaN.
+        """

@@ -1,0 +1,1 @@
+"""Array kernels that work on a batch of resamples at once. No pandas, no messages."""

@@ -1,0 +1,60 @@
+"""Which columns are constant or collinear among the rows that a resample holds."""
+
+import numpy as np
+
+from clinmodels.numerics.arrays import Batch, Indices, Mask, diagonals
+from clinmodels.numerics.designs import Design, row_blocks
+
+# The share of a standardised column's variance that the earlier columns must leave unexplained.
+_LEAST_PIVOT = 1e-9
+
+
+class Aliasing:
+    """The linear dependencies of a design in each member of a batch."""
+
+    def __init__(self, design: Design, counts: Batch) -> None:
+        # Full rank in the first rows is full rank, so large samples are seldom read to the end.
+        self._deficient = np.arange(len(counts))
+        self._gram = np.zeros((len(counts), design.width, design.width))
+        for rows in row_blocks(len(counts), counts.shape[1], design.width):
+            self._gram += design.take(self._deficient).gram(counts[self._deficient, rows], rows)
+            still = ~_full_rank(self._gram)
+            self._deficient, self._gram = self._deficient[still], self._gram[still]
+            if not still.any():
+                break
+        self.affected: Mask = np.zeros(len(counts), bool)
+        if self._deficient.size:
+            kept = independent_columns(self._gram, np.ones(self._gram.shape[:2], bool))
+            self.affected[self._deficient] = ~kept.all(axis=1)
+
+    def estimable(self, members: Indices, wanted: Mask) -> Mask:
+        """The wanted columns of those members, less each that the ones before it determine."""
+        affected = np.flatnonzero(self.affected[members])
+        if not affected.size:
+            return wanted
+        gram = self._gram[np.searchsorted(self._deficient, members[affected])]
+        columns = wanted.copy()
+        columns[affected] = independent_columns(gram, wanted[affected])
+        return columns
+
+
+def independent_columns(gram: Batch, wanted: Mask) -> Mask:
+    """Sweep the wanted columns from left to right, passing over those with nothing left."""
+    residual = gram.copy()
+    least = _LEAST_PIVOT * diagonals(gram).max(axis=1)
+    kept = wanted.copy()
+    for column in range(gram.shape[1]):
+        pivot = residual[:, column, column]
+        kept[:, column] &= pivot > least
+        later = slice(column + 1, None)
+        row = residual[:, column, later]
+        scaled = row / np.where(kept[:, column], pivot, np.inf)[:, None]
+        residual[:, later, later] -= scaled[:, :, None] * row[:, None, :]
+    return kept
+
+
+def _full_rank(gram: Batch) -> Mask:
+    scale = np.maximum(diagonals(gram).max(axis=1), 1.0)
+    padded = gram / scale[:, None, None] + 1e-12 * np.eye(gram.shape[1])
+    # The padding can lift a vanished pivot by far more than itself, hence the wide margin.
+    return diagonals(np.linalg.cholesky(padded)).min(axis=1) ** 2 > 1e4 * _LEAST_PIVOT

@@ -1,0 +1,26 @@
+"""Names for array shapes. A batch has one row per resample."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vector = NDArray[np.float64]
+Matrix = NDArray[np.float64]
+Batch = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+
+
+def diagonals(matrices: Batch) -> Batch:
+    """A writable view of the diagonal of each matrix."""
+    return np.einsum("...ii->...i", matrices)
+
+
+def ratio(numerator: Batch | float, denominator: Batch | float) -> Batch:
+    """The quotient, quietly NaN or infinite where the denominator is 0."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.divide(numerator, denominator)
+
+
+def members_of(batch: Batch, members: Indices) -> Batch:
+    """Those rows of a batch. A single row stands for every member, and is kept."""
+    return batch if len(batch) == 1 else batch[members]

@@ -1,0 +1,127 @@
+"""Design matrices, as the three products that a likelihood needs of them.
+
+Columns lie along the last axis but one, so that each is contiguous. Products work on a range of
+rows, which lets a likelihood finish with one cache-sized block before it starts the next.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from clinmodels.numerics.arrays import Batch, Indices, Matrix, Vector
+
+ALL_ROWS = slice(None)
+_BLOCK_CELLS = 50_000
+_MOST_PAIR_CELLS = 16_000_000  # 128 MB
+_LEAST_PAIR_BATCH = 6
+_MOST_BATCH_CELLS = 2_000_000
+
+
+class Design(Protocol):
+    @property
+    def width(self) -> int: ...
+
+    def take(self, members: Indices) -> "Design": ...
+
+    def combine(self, coefficients: Batch, rows: slice = ALL_ROWS) -> Batch:
+        """Xb: (batch, rows)."""
+
+    def totals(self, weights: Batch, rows: slice = ALL_ROWS) -> Batch:
+        """X'w: (batch, p)."""
+
+    def gram(self, weights: Batch, rows: slice = ALL_ROWS) -> Batch:
+        """X'WX: (batch, p, p)."""
+
+
+def row_blocks(batch: int, rows: int, width: int = 1) -> list[slice]:
+    """Equal ranges of rows, short enough for a batch's working arrays to stay in the cache."""
+    count = -(-rows // max(_BLOCK_CELLS // max(batch, width), 256))
+    length = -(-rows // count)
+    return [slice(first, first + length) for first in range(0, rows, length)]
+
+
+@dataclass(frozen=True)
+class SharedDesign:
+    """One matrix for the whole batch."""
+
+    columns: Matrix  # (p, n)
+
+    @property
+    def width(self) -> int:
+        return len(self.columns)
+
+    def take(self, members: Indices) -> "SharedDesign":
+        return self
+
+    def combine(self, coefficients: Batch, rows: slice = ALL_ROWS) -> Batch:
+        return coefficients @ self.columns[:, rows]
+
+    def totals(self, weights: Batch, rows: slice = ALL_ROWS) -> Batch:
+        return weights @ self.columns[:, rows].T
+
+    def gram(self, weights: Batch, rows: slice = ALL_ROWS) -> Batch:
+        pair_cells = self.columns.size * (self.width + 1) // 2
+        if len(weights) >= _LEAST_PAIR_BATCH and pair_cells <= _MOST_PAIR_CELLS:
+            products, places = self._pairs
+            return (weights @ products[rows]).take(places, axis=1)
+        block = self.columns[:, rows]
+        return np.stack([(block * member) @ block.T for member in weights])
+
+    @cached_property
+    def _pairs(self) -> tuple[Matrix, Indices]:
+        """Each row's products of two columns, and where each belongs in a p × p matrix."""
+        first, second = np.triu_indices(self.width)
+        places = np.empty((self.width, self.width), np.intp)
+        places[first, second] = places[second, first] = np.arange(len(first))
+        by_row = np.ascontiguousarray(self.columns.T)
+        products = by_row.take(first, axis=1)
+        products *= by_row.take(second, axis=1)
+        return products, places
+
+
+@dataclass(frozen=True)
+class LineDesign:
+    """An intercept and one column, which differs between members."""
+
+    values: Batch  # (batch, n)
+
+    @classmethod
+    def standardised(
+        cls, values: Batch, weights: Batch, least: float
+    ) -> tuple["LineDesign", Vector, Vector]:
+        """With each member's weighted mean and SD. An SD below `least` is not divided by."""
+        total = weights.sum(axis=1)
+        centre = np.vecdot(values, weights) / total
+        centred = values - centre[:, None]
+        scale = np.sqrt(np.vecdot(np.square(centred), weights) / total)
+        centred *= 1 / np.where(scale > least, scale, np.inf)[:, None]
+        return cls(centred), centre, scale
+
+    @property
+    def width(self) -> int:
+        return 2
+
+    def take(self, members: Indices) -> "LineDesign":
+        return LineDesign(self.values[members])
+
+    def combine(self, coefficients: Batch, rows: slice = ALL_ROWS) -> Batch:
+        line = coefficients[:, 1:] * self.values[:, rows]
+        line += coefficients[:, :1]
+        return line
+
+    def totals(self, weights: Batch, rows: slice = ALL_ROWS) -> Batch:
+        return np.stack([weights.sum(axis=1), np.vecdot(weights, self.values[:, rows])], axis=1)
+
+    def gram(self, weights: Batch, rows: slice = ALL_ROWS) -> Batch:
+        values = self.values[:, rows]
+        cross = np.vecdot(weights, values)
+        cells = [weights.sum(axis=1), cross, cross, np.vecdot(weights * values, values)]
+        return np.stack(cells, axis=1).reshape(-1, 2, 2)
+
+
+def batch_size(rows: int, width: int) -> int:
+    """How many resamples to work on at once: enough to share the overheads, few enough to fit."""
+    most = min(_MOST_BATCH_CELLS // rows, _MOST_BATCH_CELLS // (4 * width * width))
+    return max(min(max(_BLOCK_CELLS // rows, 25), most), 1)

@@ -1,0 +1,62 @@
+"""The logistic log-likelihood of a batch of resamples."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clinmodels.numerics.arrays import Batch, Indices, Vector, members_of
+from clinmodels.numerics.designs import Design, row_blocks
+from clinmodels.numerics.newton import Evaluation
+
+_LARGEST_EXPONENT = 300.0
+
+
+def expit(linear_predictor: Batch) -> Batch:
+    """Risks from log odds; several times faster than SciPy's, which is not vectorised."""
+    with np.errstate(over="ignore"):
+        return 1 / (1 + np.exp(-linear_predictor))
+
+
+def logit(risks: Batch) -> Batch:
+    with np.errstate(divide="ignore"):
+        return np.log(risks / (1 - risks))
+
+
+def null_log_likelihood(events: Vector, total: Vector) -> Vector:
+    """The log-likelihood of predicting the event rate for everyone."""
+    rate = events / total
+    return events * np.log(rate) + (total - events) * np.log1p(-rate)
+
+
+@dataclass(frozen=True)
+class LogisticLikelihood:
+    design: Design
+    outcome: Vector  # (n,) of 0 and 1
+    counts: Batch  # (batch, n), or (1, n) for all members
+
+    def take(self, members: Indices) -> "LogisticLikelihood":
+        return LogisticLikelihood(
+            self.design.take(members), self.outcome, members_of(self.counts, members)
+        )
+
+    def evaluate(self, parameters: Batch) -> Evaluation:
+        size, width = parameters.shape
+        value = np.zeros(size)
+        gradient, information = np.zeros((size, width)), np.zeros((size, width, width))
+        for rows in row_blocks(size, len(self.outcome), width):
+            # In the odds against the outcome seen, nothing cancels as a risk nears 0 or 1.
+            # The arithmetic is in place, since this is the innermost loop of every validation.
+            sign, counts = 1 - 2 * self.outcome[rows], self.counts[:, rows]
+            odds = self.design.combine(parameters, rows)
+            odds *= sign
+            if odds.max() > _LARGEST_EXPONENT:
+                np.minimum(odds, _LARGEST_EXPONENT, out=odds)
+            np.exp(odds, out=odds)
+            denominator = odds + 1
+            value -= np.vecdot(np.log(denominator), counts)
+            misses = np.divide(odds, denominator, out=odds)
+            misses *= counts
+            information += self.design.gram(np.divide(misses, denominator, out=denominator), rows)
+            misses *= sign
+            gradient -= self.design.totals(misses, rows)
+        return Evaluation(value, gradient, information)

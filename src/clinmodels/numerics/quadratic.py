@@ -1,0 +1,46 @@
+"""What the normal approximation to a fit says about leaving some parameters out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from clinmodels.numerics.arrays import Batch, Indices, Mask, diagonals, ratio
+
+
+def conditioned(parameters: Batch, covariance: Batch, zeroed: Mask) -> Batch:
+    """The estimates given that the `zeroed` parameters are 0: a start for the smaller model."""
+    zeroed = zeroed & (diagonals(covariance) > 0)
+    most = int(zeroed.sum(axis=1).max())
+    if not most:
+        return parameters.copy()
+    # Each member's zeroed parameters first, padded with others that are then ignored.
+    places = np.argsort(~zeroed, axis=1, kind="stable")[:, :most]
+    members = np.arange(len(zeroed))[:, None]
+    real = zeroed[members, places]
+    rows = covariance[members, places] * real[:, :, None]
+    block = np.take_along_axis(rows, places[:, None, :], axis=2) * real[:, None, :]
+    weights = solve_padded(block, parameters[members, places] * real)
+    return np.where(zeroed, 0.0, parameters - np.vecmat(weights, rows))
+
+
+def wald_statistics(parameters: Batch, covariance: Batch, groups: Sequence[Indices]) -> Batch:
+    """(batch, groups): the joint test that each group is 0. Held parameters add nothing."""
+    statistics = np.zeros((len(parameters), len(groups)))
+    sizes = np.array([len(group) for group in groups])
+    for size in np.unique(sizes):
+        chosen = np.flatnonzero(sizes == size)
+        places = np.stack([groups[group] for group in chosen])
+        blocks = covariance[:, places[:, :, None], places[:, None, :]]
+        estimates = parameters[:, places] * (diagonals(blocks) > 0)
+        statistics[:, chosen] = np.vecdot(estimates, solve_padded(blocks, estimates))
+    return statistics
+
+
+def solve_padded(blocks: Batch, vectors: Batch) -> Batch:
+    """Solve covariance blocks in which the rows and columns of held parameters are all 0."""
+    padded = blocks.copy()
+    diagonal = diagonals(padded)
+    diagonal += np.where(diagonal > 0, 1e-15 * diagonal, 1.0)
+    if blocks.shape[-1] == 1:
+        return ratio(vectors, diagonal)
+    return np.linalg.solve(padded, vectors[..., None])[..., 0]

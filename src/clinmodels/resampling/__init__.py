@@ -1,0 +1,1 @@
+"""Resamples as counts, their seeds, and the one parallel runner."""
