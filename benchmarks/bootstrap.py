@@ -37,7 +37,9 @@ def ours(table: Table, formula: str, reps: int, select: bool = False) -> float:
     data, rule = table(), cm.Backward(0.05) if select else None
 
     def work() -> object:
-        return cm.validate(cm.logistic(formula, data, select=rule), cm.Bootstrap(reps), seed=1).measures
+        return cm.validate(
+            cm.logistic(formula, data, select=rule), cm.Bootstrap(reps), seed=1
+        ).measures
 
     return seconds(work)
 
@@ -81,7 +83,9 @@ def r_process() -> float:
         return seconds(lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True))
 
 
-def against_rms(name: str, target: float, table: Table, formula: str, reps: int, select: bool = False) -> Job:
+def against_rms(
+    name: str, target: float, table: Table, formula: str, reps: int, select: bool = False
+) -> Job:
     peer = "`rms::validate(bw=TRUE)`" if select else "`rms::validate`"
     arguments = (table, formula, reps, select)
     return Job(name, peer, target, partial(ours, *arguments), partial(rms, *arguments))

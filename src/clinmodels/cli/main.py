@@ -2,16 +2,17 @@
 
 import io
 import os
+import pkgutil
 import sys
 from collections.abc import Sequence
+from importlib import import_module
+from types import ModuleType
 
 from cyclopts import App, CycloptsError, Parameter
 
 from clinmodels import __version__
+from clinmodels.cli import verbs
 from clinmodels.errors import Error, on_command_line, printable
-
-# Each verb is the function of its name, in the module of its name.
-VERBS = ("validate",)
 
 
 def build_app() -> App:
@@ -22,10 +23,19 @@ def build_app() -> App:
         default_parameter=Parameter(negative=(), show_default=False),
         result_action="return_value",
     )
-    for verb in VERBS:
-        name = verb.replace("-", "_")
-        app.command(f"clinmodels.cli.{name}:{name}", name=verb)
+    _add_verbs(app, verbs)
     return app
+
+
+def _add_verbs(app: App, package: ModuleType) -> None:
+    for module in pkgutil.iter_modules(package.__path__):
+        path, verb = f"{package.__name__}.{module.name}", module.name.replace("_", "-")
+        if module.ispkg:
+            group = App(name=verb, help=import_module(path).__doc__)
+            _add_verbs(group, import_module(path))
+            app.command(group)
+        else:
+            app.command(f"{path}:{module.name}", name=verb)
 
 
 def run(arguments: Sequence[str]) -> int:

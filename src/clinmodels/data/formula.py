@@ -39,6 +39,7 @@ class Formula:
     text: str
     outcomes: tuple[Part, ...]
     terms: tuple[tuple[Part, ...], ...]  # main effects first, as in R
+    time: Part | None = None  # of Surv(time, status), whose status is then the one outcome
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -54,7 +55,9 @@ def parse_formula(text: str, data: pd.DataFrame | None = None) -> Formula:
     if not (left.strip() and tilde and right.strip()):
         raise FormulaError(f"A formula is an outcome, a ~ and the predictors, {_EXAMPLE}.")
     calls: dict[str, str] = {}
-    outcomes = [_part(source, calls, codes[0]) for codes in _expand(source, _lift(left, calls))]
+    sides = [calls.get(codes[0], codes[0]) for codes in _expand(source, _lift(left, calls))]
+    survival = _survival(source, sides)
+    outcomes = survival or [_part(source, calls, code) for code in sides]
     if not outcomes:
         raise FormulaError(f"The formula names no outcome before its ~, {_EXAMPLE}.")
     used = {name for outcome in outcomes for name in outcome.expression.columns}
@@ -63,10 +66,21 @@ def parse_formula(text: str, data: pd.DataFrame | None = None) -> Formula:
         others = [source.placeholder("column", str(c)) for c in data.columns if str(c) not in used]
         right = re.sub(r"(?<![\w.])\.(?![\w.])", f"({' + '.join(others) or 1})", right)
     terms = [[_part(source, calls, code) for code in codes] for codes in _expand(source, right)]
-    formula = Formula(text, tuple(outcomes), tuple(map(tuple, sorted(terms, key=len))))
+    time = outcomes.pop(0) if survival else None
+    formula = Formula(text, tuple(outcomes), tuple(map(tuple, sorted(terms, key=len))), time)
     if repeated := sorted(used & set(formula.columns)):
         raise FormulaError(f"Column {repeated[0]!r} is both the outcome and a predictor.")
     return formula
+
+
+def _survival(source: Source, outcomes: list[str]) -> list[Part]:
+    """The time and the status, if the outcome is Surv(time, status)."""
+    match [source.tree(code) for code in outcomes]:
+        case [ast.Call(ast.Name("Surv"), [time, status], [])]:
+            return [_plain_part(source, time), _plain_part(source, status)]
+        case [ast.Call(ast.Name("Surv"))]:
+            raise FormulaError("Surv() takes a time and a status, as in Surv(years, died).")
+    return []
 
 
 def _lift(side: str, calls: dict[str, str]) -> str:

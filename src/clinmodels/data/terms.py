@@ -128,7 +128,7 @@ class Terms:
 def learn_terms(formula: Formula, variables: Mapping[str, Variable], values: Values) -> Terms:
     """Fix the levels and knots from the rows that the model will use."""
     seen = {name: variables[name].seen_in(values[name]) for name in formula.columns}
-    present = {_subjects(parts) for parts in formula.terms} | {frozenset()}
+    present = {_subjects(parts) for parts in ((), *formula.terms)}
     terms = []
     for parts in formula.terms:
         # As in R, a factor drops its reference level only where the rest of the term is a term.

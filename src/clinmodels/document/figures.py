@@ -50,7 +50,7 @@ def _style() -> dict[Any, Any]:
         "axes.linewidth": 0.7,
         "axes.spines.top": False,
         "axes.spines.right": False,
-        "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
+        "axes.prop_cycle": f"cycler(color={PALETTE})",
         "lines.linewidth": 1.5,
         "legend.frameon": False,
         "legend.fontsize": 8,

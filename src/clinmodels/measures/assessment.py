@@ -63,11 +63,11 @@ class Assessment(ABC):
     @property
     @abstractmethod
     def status(self) -> tuple[Vector, Vector]:
-        """Each row's weight as an event, and as a non-event. Censoring makes them more than 0 or 1."""
+        """Each row's weight as an event, and as a non-event: 0 or 1, but for censoring."""
 
     @abstractmethod
     def groups(self, count: int) -> pd.DataFrame:
-        """By group of rising risk: `n`, `observed`, `expected`, `risk`, `rate`, `lower`, `upper`."""
+        """By rising risk: `n`, `observed`, `expected`, `risk`, `rate`, `lower`, `upper`."""
 
     @abstractmethod
     def _other_measures(self) -> dict[str, Vector]:

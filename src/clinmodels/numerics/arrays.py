@@ -1,11 +1,14 @@
 """Names for array shapes. A batch has one row per resample."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-Vector = NDArray[np.float64]
-Matrix = NDArray[np.float64]
-Batch = NDArray[np.float64]
+# All hold doubles, but NumPy's own annotations lose the element type in too many functions.
+Vector = NDArray[Any]
+Matrix = NDArray[Any]
+Batch = NDArray[Any]
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 

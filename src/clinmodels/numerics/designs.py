@@ -82,6 +82,38 @@ class SharedDesign:
 
 
 @dataclass(frozen=True)
+class StackedDesign:
+    """A matrix for each member, as after imputation."""
+
+    columns: Batch  # (matrices, p, n)
+    members: Indices | None = None  # each member's matrix, if not its own
+
+    @property
+    def width(self) -> int:
+        return self.columns.shape[1]
+
+    def take(self, members: Indices) -> "StackedDesign":
+        return StackedDesign(
+            self.columns, members if self.members is None else self.members[members]
+        )
+
+    def combine(self, coefficients: Batch, rows: slice = ALL_ROWS) -> Batch:
+        return np.vecmat(coefficients, self._taken[:, :, rows])
+
+    def totals(self, weights: Batch, rows: slice = ALL_ROWS) -> Batch:
+        return np.matvec(self._taken[:, :, rows], weights)
+
+    def gram(self, weights: Batch, rows: slice = ALL_ROWS) -> Batch:
+        block = self._taken[:, :, rows]
+        return (block * weights[:, None, :]) @ block.mT
+
+    @cached_property
+    def _taken(self) -> Batch:
+        own = self.members is None or np.array_equal(self.members, np.arange(len(self.columns)))
+        return self.columns if own else self.columns[self.members]
+
+
+@dataclass(frozen=True)
 class LineDesign:
     """An intercept and one column, which differs between members."""
 

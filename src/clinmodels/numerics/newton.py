@@ -45,7 +45,7 @@ class Solution:
 
     @property
     def diverged(self) -> Mask:
-        return self.infinite.any(axis=1)
+        return np.logical_or.reduce(self.infinite, axis=1)
 
     def take(self, members: Indices | Mask) -> Self:
         return replace(self, **{f.name: getattr(self, f.name)[members] for f in fields(self)})

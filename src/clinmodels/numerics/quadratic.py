@@ -29,7 +29,7 @@ def wald_statistics(parameters: Batch, covariance: Batch, groups: Sequence[Indic
     sizes = np.array([len(group) for group in groups])
     for size in np.unique(sizes):
         chosen = np.flatnonzero(sizes == size)
-        places = np.stack([groups[group] for group in chosen])
+        places = np.stack([groups[group] for group in chosen.tolist()])
         blocks = covariance[:, places[:, :, None], places[:, None, :]]
         estimates = parameters[:, places] * (diagonals(blocks) > 0)
         statistics[:, chosen] = np.vecdot(estimates, solve_padded(blocks, estimates))

@@ -14,6 +14,9 @@ class Resamples:
     test: Batch  # (batch, n), or (1, n) for all: how often each row is judged
     seed: int
     place: tuple[int, ...] = ()  # tells this batch's random streams from any other's
+    # (batch, centres), where whole centres are drawn: how often each was. Its copies are separate
+    # centres, and `train` holds the total of their rows.
+    copies: Batch | None = None
 
     @classmethod
     def whole(cls, rows: int, seed: int) -> "Resamples":
@@ -25,7 +28,9 @@ class Resamples:
         return len(self.train)
 
     def take(self, members: Indices) -> "Resamples":
-        return replace(self, train=self.train[members], test=members_of(self.test, members))
+        copies = None if self.copies is None else self.copies[members]
+        test = members_of(self.test, members)
+        return replace(self, train=self.train[members], test=test, copies=copies)
 
 
 def bootstrap(parent: Resamples, members: range) -> Resamples:

@@ -65,8 +65,9 @@ class Regression(Development):
 
     def _run(self, fitter: Fitter) -> RegressionFits:
         units, rule = self.units, self.recipe.select
+        steps: list[Step] = []
         if rule is None:
-            included, steps = np.ones((fitter.size, len(units)), bool), []
+            included = np.ones((fitter.size, len(units)), bool)
             solution = fitter.fit(np.arange(fitter.size), units.columns_of(included))
         else:
             solution, included, steps = select(rule, units, fitter)

@@ -103,8 +103,10 @@ def selection_section(check: "Validation") -> Section:
         Column("In the final model", lambda row: "yes" if row[NAME] in kept else "", numeric=False),
     ]
     ranked = shares.sort_values(ascending=False, kind="stable").to_frame()
-    blocks = [Table(None, ranked, columns, "Term"), Facts([Fact("selection", shares)])]
-    return Section("How often each term was selected", blocks)
+    return Section(
+        "How often each term was selected",
+        [Table(None, ranked, columns, "Term"), Facts([Fact("selection", shares)])],
+    )
 
 
 def meaning_section(check: "Validation") -> Section:

@@ -18,10 +18,7 @@ def summary_figure(check: "Validation") -> Figure:
     with new_figure(9.0, 3.2) as figure:
         roc, spread, calibration = figure.subplots(1, 3)
         panels.draw_roc(roc, {"": assessment.roc})
-        apparent = (
-            f"{c['apparent']:.3f} "
-            f"({cells.span(*assessment.c_interval[1:], lambda v: cells.fixed(v, 2))})"
-        )
+        apparent = "{:.3f} ({:.2f} to {:.2f})".format(*assessment.c_interval)
         panels.annotate(roc, f"Apparent C {apparent}\nCorrected C {c['corrected']:.3f}", top=False)
         panels.draw_histograms(spread, assessment, (response.stated(False), response.stated()))
         panels.draw_groups(calibration, assessment.groups(check._groups))
