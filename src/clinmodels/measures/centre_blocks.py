@@ -1,0 +1,76 @@
+"""What a reader is told of performance by centre. It stays short however many there are."""
+
+import pandas as pd
+
+from clinmodels.document import cells
+from clinmodels.document.blocks import Block, Column, Paragraph, Row, Table
+from clinmodels.errors import listing
+from clinmodels.measures.outcomes import MEASURE_LABELS
+
+_MOST_SHOWN = 15  # centres; with more, their table is data only
+_FEW = 5  # centres, below which the spread between them is hardly known
+
+
+def performance_blocks(
+    table: pd.DataFrame, pooled: pd.DataFrame, undefined: pd.DataFrame
+) -> list[Block]:
+    pooled_columns = [
+        cells.number_column("Pooled", "estimate"),
+        cells.interval_column(),
+        cells.interval_column("95% prediction", lower="prediction_lower", upper="prediction_upper"),
+        cells.number_column("Tau", "tau"),
+        cells.number_column("I2", "i2", cells.percent),
+        cells.number_column("Centres", "centres", cells.count),
+    ]
+    centre_columns = [
+        cells.number_column("Patients", "n", cells.count),
+        cells.number_column("Events", "events", cells.count),
+        _measure_column("C (95% CI)", "c_statistic"),
+        _measure_column("Intercept (95% CI)", "calibration_intercept"),
+        _measure_column("Slope (95% CI)", "calibration_slope"),
+    ]
+    method = (
+        "Each measure is taken inside each centre and pooled by random-effects meta-analysis "
+        "(REML, Hartung-Knapp; C and its tau on the logit scale). The prediction interval is "
+        "where its true value is expected to lie in another centre."
+    )
+    if pooled["centres"].min() < _FEW:
+        method += f" With under {_FEW} centres, tau and that interval are very uncertain."
+    shown = centre_columns if len(table) <= _MOST_SHOWN else []
+    return [
+        Table("by_cluster", table, shown, "Centre", caption="Performance in each centre"),
+        Table(
+            "pooled_over_clusters", pooled, pooled_columns, labels=MEASURE_LABELS,
+            caption="Performance within centres, pooled",
+        ),
+        Paragraph(method),
+        Table("undefined_in_clusters", undefined, [], stub=None),
+        Paragraph(_left_out(undefined)),
+    ]  # fmt: skip
+
+
+def _measure_column(heading: str, measure: str) -> Column:
+    def write(value: float) -> str:
+        return cells.fixed(value, 2)
+
+    def cell(row: Row) -> str:
+        span = cells.span(row[f"{measure}_lower"], row[f"{measure}_upper"], write)
+        return f"{write(row[measure])} ({span})" if span else write(row[measure])
+
+    return Column(heading, cell)
+
+
+def _left_out(undefined: pd.DataFrame) -> str:
+    """A sentence for each reason and set of measures."""
+    short = {"c_statistic": "C", "calibration_intercept": "intercept", "calibration_slope": "slope"}
+    lacking: dict[tuple[str, object], list[str]] = {}
+    for centre, measure, reason in undefined.itertuples(index=False):
+        lacking.setdefault((reason, centre), []).append(short[measure])
+    groups: dict[tuple[str, str], list[object]] = {}
+    for (reason, centre), measures in lacking.items():
+        groups.setdefault((listing(measures), reason), []).append(centre)
+    return " ".join(
+        f"Left out of the pooled {measures} ({reason}): "
+        f"{'centre' if len(centres) == 1 else 'centres'} {listing(centres)}."
+        for (measures, reason), centres in groups.items()
+    )
