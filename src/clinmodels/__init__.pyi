@@ -1,5 +1,7 @@
 from .data.reading import example as example
 from .data.reading import read as read
+from .missing.imputers import Chained as Chained
+from .missing.imputers import MultivariateNormal as MultivariateNormal
 from .errors import DataError as DataError
 from .errors import Error as Error
 from .errors import FitError as FitError

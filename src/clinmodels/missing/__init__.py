@@ -1,0 +1,1 @@
+"""Missing data: its patterns, multiple imputation, and pooling."""
