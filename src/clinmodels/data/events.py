@@ -23,6 +23,7 @@ class Event:
     variables: tuple[Variable, ...]
     levels: tuple[str, str]  # the non-event, then the event
     codes: tuple[float, float]
+    also_censored: tuple[float, ...] = ()  # further codes of a status that are not the event
 
     @property
     def name(self) -> str:
@@ -40,20 +41,28 @@ class Event:
         values = {variable.name: variable.values_in(data) for variable in self.variables}
         check_computable(self.part, values, data)
         outcome = self.part.expression.evaluate(values)
-        other = ~np.isin(outcome, self.codes) & ~np.isnan(outcome)
+        other = ~np.isin(outcome, self.codes + self.also_censored) & ~np.isnan(outcome)
         if other.any():
             raise DataError(
-                f"The outcome {self.name!r} should be {self.levels[0]} or {self.levels[1]}, but it "
-                f"is also {level_name(outcome[other][0])}."
+                f"The outcome {self.name!r} should be {' or '.join(dict.fromkeys(self.levels))}, "
+                f"but it is also {level_name(outcome[other][0])}."
             )
         return np.where(np.isnan(outcome), np.nan, outcome == self.codes[1])
 
 
-def learn_event(outcome: Part | str, data: pd.DataFrame, event: object = None) -> Event:
-    """The outcome is a formula's left side, or the name of a column."""
-    if isinstance(outcome, str):
-        name = read_variable(data, outcome)[0].name
-        outcome = Part(name, Expression("column", value=name), subject=name)
+def part_of(outcome: Part | str, data: pd.DataFrame) -> Part:
+    """A formula's left side as it is, or the name of a column as one."""
+    if not isinstance(outcome, str):
+        return outcome
+    name = read_variable(data, outcome)[0].name
+    return Part(name, Expression("column", value=name), subject=name)
+
+
+def learn_event(
+    outcome: Part | str, data: pd.DataFrame, event: object = None, censored: bool = False
+) -> Event:
+    """The status of a `censored` time may be all events, or have more values than the one named."""
+    outcome = part_of(outcome, data)
     read = [read_variable(data, name, outcome.categorical) for name in outcome.expression.columns]
     variables = {variable.name: variable for variable, _ in read}
     part = outcome.bound(variables)
@@ -61,21 +70,32 @@ def learn_event(outcome: Part | str, data: pd.DataFrame, event: object = None) -
     codes = np.sort(pd.unique(values[~np.isnan(values)])).tolist()
 
     variable = variables[part.name] if part.expression.column is not None else Variable(part.name)
-    if len(codes) != 2:
-        raise _not_binary(variable, codes)
-    pair = Variable(
+    if censored and len(codes) == 1:
+        codes = _with_censoring(variable, codes[0])
+    if censored and len(codes) == 1 and event is None and fold(variable.level_of(codes[0])) in YES:
+        event = variable.level_of(codes[0])
+    if len(codes) != 2 and not (censored and codes and event is not None):
+        raise _not_status(variable, codes) if censored and codes else _not_binary(variable, codes)
+    seen = Variable(
         part.name,
         levels=tuple(map(variable.level_of, codes)),
         codes=tuple(codes),
         coded=variable.coded or variable.levels is None,
     )
-    code = _evident_event(pair) if event is None else _named_event(pair, event)
-    ordered = (codes[0], code) if code == codes[1] else (codes[1], code)
-    levels = (pair.level_of(ordered[0]), pair.level_of(ordered[1]))
-    kept = tuple(
-        variable.seen_in(values) if variable.levels else variable for variable, values in read
-    )
-    return Event(part, kept, levels, ordered)
+    code = _evident_event(seen) if event is None else _named_event(seen, event)
+    others = [other for other in codes if other != code] or [code]
+    levels = (listing(map(seen.level_of, others), last="or"), seen.level_of(code))
+    kept = tuple(own.seen_in(values) if own.levels else own for own, values in read)
+    if part.expression.column is not None and variable.levels:
+        kept = (variable.seen_in(np.array(codes)),)
+    return Event(part, kept, levels, (others[0], code), tuple(others[1:]))
+
+
+def _with_censoring(variable: Variable, only: float) -> list[float]:
+    """Both codes of a status that has one value here, if its coding tells the other."""
+    if variable.levels is None:
+        return [0.0, 1.0] if only in (0, 1) else [only]
+    return sorted(variable.codes) if len(variable.codes) == 2 else [only]
 
 
 def _named_event(pair: Variable, event: object) -> float:
@@ -116,4 +136,24 @@ def _not_binary(variable: Variable, codes: list[float]) -> DataError:
         f"The outcome {variable.name!r} must be binary, but it has {len(codes):,} values "
         f"({shown}). "
         f"Recode it, or state the event in the formula, as in I({variable.name} {test}) ~ ..."
+    )
+
+
+def _not_status(variable: Variable, codes: list[float]) -> DataError:
+    levels = [variable.level_of(code) for code in codes[:7]]
+    last = levels[-1] if variable.levels is None else repr(levels[-1])
+    remedy = option(f"event={last}", f"--event {last}")
+    if len(codes) == 1:
+        return DataError(
+            f"The status {variable.name!r} is {levels[0]} in every row. If that is the event, say "
+            f"so with {remedy}; if not, there are no events to model."
+        )
+    if len(codes) > 6:
+        return DataError(
+            f"The status {variable.name!r} has {len(codes):,} values ({', '.join(levels[:4])}, "
+            "...), where it should tell events from censoring. The order is Surv(time, status)."
+        )
+    return DataError(
+        f"The status {variable.name!r} has {len(codes)} values ({listing(levels)}). Name the "
+        f"event, as in {remedy}; the other values then count as censored."
     )

@@ -1,0 +1,137 @@
+"""The Cox partial log-likelihood of a batch of resamples, with Efron's rule for ties.
+
+Rows must be in `risk_order`. Column 0 of the design is the constant, on which the partial
+likelihood does not depend: callers hold its coefficient at 0.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from clinmodels.numerics.arrays import Batch, Indices, Vector, diagonals, members_of
+from clinmodels.numerics.designs import Design, SharedDesign, StackedDesign, row_blocks
+from clinmodels.numerics.efron import Denominators, TiedEvents, log_baseline_hazard, running_sum
+from clinmodels.numerics.newton import Evaluation
+from clinmodels.numerics.risk_sets import RiskSets, risk_order
+
+__all__ = ["CoxLikelihood", "RiskSets", "derivatives", "log_baseline_hazard", "risk_order"]
+
+_BLOCK_CELLS = 60_000
+_ROUNDING = 1e-14  # relative error of the information, which is a difference of two sums
+
+
+@dataclass(frozen=True)
+class CoxLikelihood:
+    design: Design
+    risk_sets: RiskSets
+    counts: Batch  # whole numbers: (batch, n), or (1, n) for all members
+
+    def take(self, members: Indices) -> "CoxLikelihood":
+        counts = members_of(self.counts, members)
+        return CoxLikelihood(self.design.take(members), self.risk_sets, counts)
+
+    def evaluate(self, parameters: Batch) -> Evaluation:
+        size = len(parameters)
+        if size not in self._tied:
+            self._tied[size] = TiedEvents(self.risk_sets, self.counts, size)
+        denominators = Denominators(self._tied[size], self.design.combine(parameters))
+        return Evaluation(denominators.log_likelihood, *derivatives(self.design, denominators))
+
+    @cached_property
+    def _tied(self) -> dict[int, TiedEvents]:
+        """By the size of the batch, which a single row of counts does not tell."""
+        return {}
+
+
+def derivatives(
+    design: Design, denominators: Denominators, emphasis: Vector | None = None
+) -> tuple[Batch, Batch]:
+    """The gradient and the information, with each event time weighted by its `emphasis` >= 0."""
+    tied, inverse = denominators.tied, denominators.inverse
+    observed, steps = tied.observed, inverse
+    if emphasis is not None:
+        observed = observed * np.append(emphasis, 0)[tied.risk_sets.last]
+        steps = inverse * emphasis[tied.cells % len(emphasis)]
+    expected = denominators.exposure(steps)
+    gradient = design.totals(observed - expected)
+    blocks = row_blocks(*expected.shape, design.width)
+    information = design.gram(expected[:, blocks[0]], blocks[0])
+    for rows in blocks[1:]:
+        information += design.gram(expected[:, rows], rows)
+    diagonals(information)[:] *= 1 + _ROUNDING
+    if design.width > 1:
+        information[:, 1:, 1:] -= _squared_means(design, denominators, steps * inverse)
+    gradient[:, 0] = information[:, 0] = information[:, :, 0] = 0
+    return gradient, information
+
+
+def _squared_means(design: Design, denominators: Denominators, squares: Vector) -> Batch:
+    """The sum, over events, of the outer product of the risk set's mean columns.
+
+    An event's mean is (S - f D) / denominator, for the weighted column totals S of the risk set
+    and D of the tied events, and f = k/d. Completing the square in f leaves two products a time.
+    """
+    tied, sets, levels = denominators.tied, denominators.risk_sets, denominators.levels
+    total = tied.sum(squares)
+    centre = tied.sum(squares * tied.shares) / np.where(total > 0, total, 1)
+    spread = tied.sum(squares * np.square(tied.shares - centre.take(tied.cells)))
+    np.sqrt(total, out=total)
+    np.sqrt(spread, out=spread)
+
+    size, width = len(total), design.width - 1
+    products, carried = np.zeros((size, width, width)), np.zeros((size, width))
+    for times, rows in _blocks(sets, size * width):
+        edges = np.stack([sets.first[times], sets.end[times]], axis=1).ravel() - rows.start
+        sums = _run_sums(denominators.weights[:, rows], _rows_of(design, size, rows), edges)
+        failing = sums[:, 1::2]
+        entering = sums[:, ::2] + failing
+        if levels is not None and times.start:
+            carried = carried * np.exp(levels[:, times.start - 1] - levels[:, times.start])[:, None]
+        entering[:, 0] += carried
+        at_risk = running_sum(entering, None if levels is None else levels[:, times])
+        carried = at_risk[:, -1].copy()
+        at_risk -= centre[:, times, None] * failing
+        at_risk *= total[:, times, None]
+        products += at_risk.mT @ at_risk
+        failing = failing * spread[:, times, None]
+        products += failing.mT @ failing
+    return products
+
+
+def _blocks(sets: RiskSets, cells: int) -> Iterator[tuple[slice, slice]]:
+    """Ranges of event times, and of the rows that join the risk set at them."""
+    length = max(_BLOCK_CELLS // cells, 32)
+    for start in range(0, len(sets.times), length):
+        stop = min(start + length, len(sets.times))
+        yield slice(start, stop), slice(sets.end[start - 1] if start else 0, sets.end[stop - 1])
+
+
+def _rows_of(design: Design, size: int, rows: slice) -> Batch:
+    """(batch or 1, rows, p - 1): the design without its constant."""
+    if isinstance(design, SharedDesign):
+        return np.ascontiguousarray(design.columns[None, 1:, rows].mT)
+    if isinstance(design, StackedDesign):
+        members = slice(None) if design.members is None else design.members
+        return np.ascontiguousarray(design.columns[members, 1:, rows].mT)
+    units = np.eye(design.width)[1:]
+    return np.stack([design.combine(np.tile(unit, (size, 1)), rows) for unit in units], axis=2)
+
+
+def _run_sums(weights: Batch, values: Batch, ends: Indices) -> Batch:
+    """(batch, runs, p): the weighted totals of consecutive runs of rows, the last ending with them.
+
+    A sparse product does this several times faster than `np.add.reduceat` on short runs.
+    """
+    from scipy.sparse import csr_array
+
+    size, rows = weights.shape
+    places = np.arange(len(values) * rows, dtype=np.int32)
+    starts = np.zeros(size * len(ends) + 1, np.int32)
+    starts[1:] = (ends + rows * np.arange(size)[:, None]).ravel()
+    runs = csr_array(
+        (weights.ravel(), np.tile(places, size // len(values)), starts),
+        shape=(len(starts) - 1, len(places)),
+    )
+    return (runs @ values.reshape(len(places), -1)).reshape(size, len(ends), -1)
