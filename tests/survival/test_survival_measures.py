@@ -67,7 +67,8 @@ def test_assessment_equals_r(cohort, sets):
     names = ["calibration_intercept", "brier", "scaled_brier", "r2_nagelkerke"]
     wanted = [r["intercept"], r["brier"], 1 - r["brier"] / r["null_brier"], r["r2"]]
     assert_allclose(table.loc[names, "estimate"], wanted, 1e-6)
-    assert_allclose(table.loc["ici":"emax", "estimate"], r["distances"], 1e-6)
+    # The curve is read at each risk, and a few of pbc's have rounded to 1.
+    assert_allclose(table.loc["ici":"emax", "estimate"], r["distances"], atol=2e-6)
 
     for name in ("rate", "lower", "upper"):
         assert_allclose(assessment.groups(3)[name], r["groups"][name], 1e-8)

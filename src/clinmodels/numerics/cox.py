@@ -19,7 +19,7 @@ from clinmodels.numerics.risk_sets import RiskSets, risk_order
 __all__ = ["CoxLikelihood", "RiskSets", "derivatives", "log_baseline_hazard", "risk_order"]
 
 _BLOCK_CELLS = 60_000
-_ROUNDING = 1e-14  # relative error of the information, which is a difference of two sums
+_ROUNDING = 1e-15  # relative error of the information, which is a difference of two sums
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def derivatives(
         steps = inverse * emphasis[tied.cells % len(emphasis)]
     expected = denominators.exposure(steps)
     gradient = design.totals(observed - expected)
-    blocks = row_blocks(*expected.shape, design.width)
+    blocks = row_blocks(len(expected), expected.shape[1], design.width)
     information = design.gram(expected[:, blocks[0]], blocks[0])
     for rows in blocks[1:]:
         information += design.gram(expected[:, rows], rows)
