@@ -94,11 +94,12 @@ class RandomInterceptLikelihood:
         value = np.vecdot(linear, rows.event_counts)
         gradient, information = np.zeros((size, width)), np.zeros((size, width, width))
         border = np.zeros((size, width))
-        widths = np.abs(sd) * grid.scales * (rows.copies > 0)
+        prior_sd = np.abs(grid.anchor[:, -1])
+        widths = prior_sd[:, None] * grid.scales * (rows.copies > 0)
         for tile, tile_odds, weights, columns in zip(
             rows.centres.tiles, odds, rows.weights, rows.columns, strict=True
         ):
-            rules = rule_for(widths[:, tile.centres].max(axis=1))
+            rules = rule_for(widths[:, tile.centres].max(axis=1), prior_sd)
             nodes, log_weights = hermite_rules(rules)
             for part in tile.parts(nodes.size):
                 own = (slice(None), tile.centres[part])
