@@ -1,0 +1,1 @@
+"""Reference centiles by the LMS method."""

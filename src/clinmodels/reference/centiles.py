@@ -1,0 +1,155 @@
+"""Fitting a reference: the entry point."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from clinmodels.data.formula import parse_formula
+from clinmodels.data.rows import complete_rows
+from clinmodels.data.tables import as_table, label_of, row_name
+from clinmodels.data.variables import numbers_of, read_variable
+from clinmodels.errors import DataError, Error, FormulaError, check_choice, listing, option
+from clinmodels.numerics.arrays import Vector
+from clinmodels.reference.charts import Atlas, Groups, Measure, Quantity
+from clinmodels.reference.curves import Model
+from clinmodels.reference.fitting import Fitted, fit_chart
+from clinmodels.reference.options import (
+    Abnormal,
+    Settings,
+    check_scale,
+    checked_edf,
+    checked_limits,
+)
+from clinmodels.reference.result import Reference
+from clinmodels.reference.smoothing import Rows
+
+_MOST_GROUPS = 50
+
+
+def centiles(
+    formula: str,
+    data: pd.DataFrame,
+    *,
+    by: str | None = None,
+    edf: Sequence[Any] | None = None,
+    scale: str | float = "auto",
+    model: Model | Literal["auto"] = "lms",
+    abnormal: Abnormal = None,
+    outliers: Literal["omit", "keep"] = "omit",
+) -> Reference:
+    """Fit reference centiles by the LMS method, in one covariate or two.
+
+    `by` names a column of groups, each of which gets its own curves. `edf` sets the degrees of
+    freedom of (L, M, S), each a number, a pair for two covariates, or None to let the data choose.
+    `scale` is the first covariate's: "auto", "original", "power", "rescaled", or a power such as
+    0.5. `model="normal"` fits a mean and an SD, for measures that can be zero or negative, and
+    "auto" does so for just those. `abnormal` is a pair of centiles, or a pair for each measure by
+    name. A value over 10 SD from the curves is left out of the fit, unless `outliers="keep"`.
+
+    >>> reference = cm.centiles("bmi ~ age", cm.example("dutch_bmi"), abnormal=(3, 97))
+    >>> scores = reference.score(patients)
+    """
+    data = as_table(data)
+    measures, covariates = _columns(formula, data)
+    check_scale(scale)
+    check_choice(option("model", "--model"), model, ("lms", "normal", "auto"))
+    check_choice(option("outliers", "--outliers"), outliers, ("omit", "keep"))
+    degrees, limits = checked_edf(edf, len(covariates)), checked_limits(abnormal, measures)
+    known = {name: numbers_of(data, name) for name in covariates}
+    groups = None if by is None else _groups(data, by, known, measures)
+
+    done, fits, accounts, failures = [], {}, {}, {}
+    for name in measures:
+        try:
+            values = numbers_of(data, name)
+            complete, account = complete_rows(data, {name: values, **known})
+            values = np.where(complete, values, np.nan)
+            settings = Settings(
+                degrees, scale, _model(model, data, name, values), outliers == "keep"
+            )
+            found = _fit_groups(name, values, known, groups, settings)
+        except Error as error:
+            failures[name] = error
+            continue
+        charts = tuple(fitted.chart(group) for group, fitted in found.items())
+        done.append(Measure(Quantity(name, label_of(data, name)), *limits[name], charts))
+        fits.update({(name, group): fitted for group, fitted in found.items()})
+        accounts[name] = account
+    if not done:
+        raise next(iter(failures.values()))
+    quantities = tuple(Quantity(name, label_of(data, name)) for name in covariates)
+    reasons = {name: str(error) for name, error in failures.items()}
+    return Reference(Atlas(quantities, groups, tuple(done), ()), fits, accounts, reasons)
+
+
+def _columns(text: str, data: pd.DataFrame) -> tuple[list[str], list[str]]:
+    formula = parse_formula(text, data)
+    parts = [*formula.outcomes, *(part for term in formula.terms for part in term)]
+    plain = all(p.expression.column and not p.categorical and not p.spline for p in parts)
+    if formula.time or not plain or [len(term) for term in formula.terms] not in ([1], [1, 1]):
+        raise FormulaError(
+            "Centiles take measures and one or two covariates, all plain columns, as in "
+            f"'bmi ~ age' or 'hr + vo2 ~ age + height'. Name groups with {option('by=', '--by')}."
+        )
+    covariates = [term[0].name for term in formula.terms]
+    for name in covariates:
+        if read_variable(data, name)[0].levels is not None:
+            raise DataError(
+                f"Column {name!r} holds categories, so it cannot be a covariate. Name it with "
+                f"{option('by=', '--by')} to give each its own curves."
+            )
+    return [outcome.name for outcome in formula.outcomes], covariates
+
+
+def _groups(data: pd.DataFrame, by: str, known: dict[str, Vector], measures: list[str]) -> Groups:
+    """The groups' codes join the `known` columns, last."""
+    variable, codes = read_variable(data, by, categorical=True)
+    if variable.name in (*known, *measures):
+        raise FormulaError(f"Column {variable.name!r} is in the formula, so it cannot mark groups.")
+    known[variable.name] = codes
+    variable = variable.seen_in(codes[complete_rows(data, known)[0]])
+    levels = variable.levels or ()
+    if len(levels) > _MOST_GROUPS:
+        raise DataError(
+            f"Column {variable.name!r} has {len(levels):,} values, and a reference has at most "
+            f"{_MOST_GROUPS} groups. If it is a number, make it a covariate."
+        )
+    return Groups(variable.name, variable.label, levels, variable.codes, variable.coded)
+
+
+def _model(asked: Model | Literal["auto"], data: pd.DataFrame, name: str, values: Vector) -> Model:
+    wrong = np.flatnonzero(values <= 0)
+    if asked == "auto":
+        return "normal" if wrong.size else "lms"
+    if asked == "lms" and wrong.size:
+        rows = [row_name(data, place) for place in wrong[:5].tolist()]
+        more = [f"{wrong.size - 5:,} more"] if wrong.size > 5 else []
+        remedy = option('model="normal"', "--model normal")
+        raise DataError(
+            f"The LMS method needs positive values, but {name!r} is zero or negative in "
+            f"{listing(rows + more)}. Correct them, or fit the normal model (mean and SD curves) "
+            f"with {remedy}."
+        )
+    return asked
+
+
+def _fit_groups(
+    name: str, values: Vector, known: dict[str, Vector], groups: Groups | None, settings: Settings
+) -> dict[str | None, Fitted]:
+    covariates = [column for column in known if groups is None or column != groups.name]
+    points, found = np.array([known[column] for column in covariates]), {}
+    for level in groups.levels if groups else (None,):
+        chosen = ~np.isnan(values)
+        if groups:
+            chosen &= known[groups.name] == groups.variable.code_of(level)
+        try:
+            with threadpool_limits(1):  # the matrices are too small for threads to pay
+                rows = Rows.of(points[:, chosen], values[chosen])
+                found[level] = fit_chart(rows, covariates, settings)
+        except Error as error:
+            where = f" where {groups.name} is {level!r}" if groups else ""
+            raise type(error)(f"Cannot fit {name!r}{where}. {error}") from None
+    return found

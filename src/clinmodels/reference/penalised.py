@@ -1,0 +1,190 @@
+"""The penalised fit of L, M and S to rows whose covariates lie in the unit interval or square."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy import linalg
+
+from clinmodels.errors import FitError
+from clinmodels.numerics.arrays import Matrix, Vector
+from clinmodels.numerics.bsplines import SplineDesign, interval_of, spread_knots
+from clinmodels.numerics.roughness import Modes, Smoother
+from clinmodels.reference.likelihood import PAIRS, Likelihood
+
+Edf = Sequence[Sequence[float | None]]  # for L, M and S, then by covariate; None is automatic
+
+_MOST_ITERATIONS = 300
+_MOST_TUNINGS = 60
+_MOST_HALVINGS = 40
+_TUNED = 2e-3  # the gain in restricted log-likelihood that is not worth another step
+_CONVERGED = 1e-7  # the squared length of the last step, in standard errors
+_NEAR = 0.05  # the same, per row, below which the curves are good enough to tune on
+_COLLAPSE = 1e-5  # the ratio of the least S to the greatest at which the fit has degenerated
+_STARTING_EDF = (2.5, 6.0, 3.0)
+
+
+@dataclass(frozen=True)
+class PenalisedFit:
+    knots: list[Vector]
+    coefficients: Matrix  # (3, width): the B-spline coefficients of L, ln M and ln S
+    covariance_root: Matrix  # (3, width, p): R of their posterior covariance RR'
+    edf: Vector  # (3,)
+    edf_along: Matrix  # (3, covariates)
+    deviance: float  # without the terms that `Likelihood` leaves out
+
+
+def fit_penalised(points: Matrix, response: Vector, edf: Edf, skewed: bool) -> PenalisedFit:
+    """`points` is (covariates, n). Without `skewed`, L is 0 throughout."""
+    counts = _intervals(len(response), edf)
+    knots = [spread_knots(values, count) for values, count in zip(points, counts, strict=True)]
+    order = np.lexsort([interval_of(*pair) for pair in zip(knots, points, strict=True)])
+    modes = [Modes.on(along) for along in knots]
+    smoothers = {k: Smoother(modes, edf[k], shrink_slopes=k == 0) for k in range(not skewed, 3)}
+    try:
+        search = _Search(SplineDesign(knots, list(points[:, order])), response[order], smoothers)
+        return search.run(knots)
+    except np.linalg.LinAlgError:
+        raise _undetermined() from None
+
+
+def _intervals(rows: int, edf: Edf) -> list[int]:
+    """Enough knot intervals that the penalty sets the smoothness, and not their number."""
+    wanted = [max(value or 0 for value in along) for along in zip(*edf, strict=True)]
+    size = rows**0.25
+    usual = [min(3 * size, 60)] if len(wanted) == 1 else [min(1.5 * size, 18), min(size, 7)]
+    return [round(max(count, 1.5 * most, 4)) for count, most in zip(usual, wanted, strict=True)]
+
+
+def _undetermined() -> FitError:
+    return FitError(
+        "The data don't determine the curves. This happens where a range of the covariate has "
+        "very few rows, or rows that nearly all have one value, as at a detection limit. Leave "
+        "that range out, or set fewer degrees of freedom."
+    )
+
+
+class _Search:
+    """Newton's method on all coefficients at once, with the strengths tuned between its steps.
+
+    The fixed point is that of Fisher scoring, which takes over wherever the observed information
+    is not positive definite. Scoring alone crawls on data with heavy tails.
+    """
+
+    def __init__(
+        self, design: SplineDesign, response: Vector, smoothers: dict[int, Smoother]
+    ) -> None:
+        self.design, self.response, self.smoothers = design, response, smoothers
+        ends = np.cumsum([0, *(smoother.basis.shape[1] for smoother in smoothers.values())])
+        self.blocks = {k: slice(*pair) for k, pair in zip(smoothers, pairwise(ends), strict=True)}
+        self.estimates = np.zeros(ends[-1])
+        self._begin()
+
+    def run(self, knots: list[Vector]) -> PenalisedFit:
+        decrement, tunings = np.inf, 0
+        for iteration in range(_MOST_ITERATIONS):
+            scores, observed = self.current.derivatives()
+            expected = self.current.expected()
+            totals = self.design.totals(scores)
+            gradient = np.concatenate([totals[k] @ s.basis for k, s in self.smoothers.items()])
+            unsettled = 0.0
+            if tunings < _MOST_TUNINGS:
+                unsettled = np.inf
+                if tunings or iteration > 5 or decrement < _NEAR * len(self.response):
+                    unsettled = self._tune(gradient, scores, observed, expected)
+                    tunings = tunings + 1 if unsettled > _TUNED else _MOST_TUNINGS
+            penalty = linalg.block_diag(*(s.penalty for s in self.smoothers.values()))
+            try:
+                root = np.linalg.cholesky(self._information(observed) + penalty)
+            except np.linalg.LinAlgError:
+                root = np.linalg.cholesky(self._information(expected) + penalty)
+            gradient -= penalty @ self.estimates
+            step = linalg.cho_solve((root, True), gradient, check_finite=False)
+            decrement = float(step @ gradient)
+            self._advance(step, penalty)
+            if decrement < _CONVERGED and unsettled <= _TUNED:
+                return self._result(knots, root)
+        raise _undetermined()
+
+    def _begin(self) -> None:
+        """A least-squares median, a constant S and L = 0."""
+        plain = self.design.cross_products(np.ones((1, len(self.response))))[0]
+        median, level = self.smoothers[1], self.response.mean()
+        information = median.basis.T @ plain @ median.basis
+        median.begin(information, _STARTING_EDF[1])
+        totals = self.design.totals(self.response[None] - level)[0] @ median.basis
+        self.estimates[self.blocks[1]] = np.linalg.solve(information + median.penalty, totals)
+        self.estimates[self.blocks[1].start] += level
+        spread = np.std(self._likelihood(self.estimates).residual)
+        if not spread > 1e-9 * self.response.std():
+            raise _undetermined()
+        self.estimates[self.blocks[2].start] = np.log(spread)
+        self.current = self._likelihood(self.estimates)
+        for k, own in self._own_information(self.current.expected()).items():
+            self.smoothers[k].begin(own, _STARTING_EDF[k])
+
+    def _tune(self, gradient: Vector, scores: Matrix, observed: Matrix, expected: Matrix) -> float:
+        unsettled = 0.0
+        for k, own in self._own_information(expected).items():
+            smoother, block = self.smoothers[k], self.blocks[k]
+            # Heavy tails make L and S noisier than the model expects. Unless that is allowed for,
+            # the noise is taken for structure.
+            curvature = max(np.mean(observed[k] / expected[k]), 1.0)
+            dispersion = max(np.mean(scores[k] ** 2 / expected[k]) / curvature, 1.0)
+            totals = curvature * own @ self.estimates[block] + gradient[block]
+            unsettled += smoother.hold_edf(own)
+            unsettled += smoother.improve(curvature * own, totals, dispersion)
+        return unsettled
+
+    def _advance(self, step: Vector, penalty: Matrix) -> None:
+        """Halve the step until the penalised likelihood does not fall."""
+        before = self.current.rows.sum() - self.estimates @ penalty @ self.estimates / 2
+        slack = 1e-11 * (abs(before) + len(self.response))
+        for _ in range(_MOST_HALVINGS):
+            trial = self.estimates + step
+            found = self._likelihood(trial)
+            with np.errstate(all="ignore"):
+                after = found.rows.sum() - trial @ penalty @ trial / 2
+            if after >= before - slack and found.spread.min() > _COLLAPSE * found.spread.max():
+                self.estimates, self.current = trial, found
+                return
+            step = step / 2
+        raise _undetermined()
+
+    def _likelihood(self, estimates: Vector) -> Likelihood:
+        return Likelihood.at(self.response, self.design.evaluate(self._coefficients(estimates)))
+
+    def _coefficients(self, estimates: Matrix) -> Matrix:
+        coefficients = np.zeros((3, self.design.width, *estimates.shape[1:]))
+        for k, smoother in self.smoothers.items():
+            coefficients[k] = smoother.basis @ estimates[self.blocks[k]]
+        return coefficients
+
+    def _own_information(self, weights: Matrix) -> dict[int, Matrix]:
+        products = self.design.cross_products(weights[:3])
+        return {k: s.basis.T @ products[k] @ s.basis for k, s in self.smoothers.items()}
+
+    def _information(self, weights: Matrix) -> Matrix:
+        information = np.empty((len(self.estimates),) * 2)
+        for (j, k), product in zip(PAIRS, self.design.cross_products(weights), strict=True):
+            if j in self.smoothers:
+                block = self.smoothers[j].basis.T @ product @ self.smoothers[k].basis
+                information[self.blocks[j], self.blocks[k]] = block
+                information[self.blocks[k], self.blocks[j]] = block.T
+        return information
+
+    def _result(self, knots: list[Vector], root: Matrix) -> PenalisedFit:
+        edf, along = np.zeros(3), np.zeros((3, len(knots)))
+        for k, own in self._own_information(self.current.expected()).items():
+            edf[k] = self.smoothers[k].edf(own)
+            along[k] = [self.smoothers[k].edf_along(own, place) for place in range(len(knots))]
+        inverse = linalg.solve_triangular(root, np.eye(len(root)), lower=True)
+        return PenalisedFit(
+            knots,
+            self._coefficients(self.estimates),
+            self._coefficients(inverse.T),
+            edf,
+            along,
+            float(-2 * self.current.rows.sum()),
+        )

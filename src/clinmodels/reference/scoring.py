@@ -1,0 +1,146 @@
+"""Patients placed on a reference."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from clinmodels.data.cells import as_categories
+from clinmodels.data.tables import column_of, fold
+from clinmodels.data.variables import numbers_of
+from clinmodels.errors import DataError, quoted
+from clinmodels.numerics.arrays import Indices, Matrix, Vector
+from clinmodels.reference.charts import Atlas, Chart, Groups, Measure
+from clinmodels.reference.distribution import Distribution
+
+IMPLAUSIBLE = 6.0  # the remoteness beyond which a value is flagged
+SEXES = ("male", "female")
+_SEX_OF = {
+    **dict.fromkeys(("m", "male", "boy", "boys", "man", "men"), "male"),
+    **dict.fromkeys(("f", "female", "girl", "girls", "woman", "women"), "female"),
+}
+
+Columns = dict[str, Vector]
+
+
+def parameters(atlas: Atlas, data: pd.DataFrame) -> pd.DataFrame:
+    """L, M and S at each row."""
+    points, groups = locate(atlas, data)
+    tables = {}
+    for measure in atlas.measures:
+        parts = [(r, c.curves.at(points[:, r]).columns()) for c, r in _charts(measure, groups)]
+        tables[measure.name] = _gathered(parts, len(data))
+    return _frame(tables, data, prefixed=len(atlas.measures) > 1)
+
+
+def scores(atlas: Atlas, data: pd.DataFrame) -> pd.DataFrame:
+    points, groups = locate(atlas, data)
+    tables = {}
+    for measure in measures_in(atlas, data):
+        values = numbers_of(data, measure.name)
+        suffix = f"{atlas.covariates[0].name}_only"
+        parts = [
+            (rows, _chart_scores(chart, points[:, rows], values[rows], suffix))
+            for chart, rows in _charts(measure, groups)
+        ]
+        columns = _gathered(parts, len(data))
+        missing = np.isnan(values) | np.isnan(points).any(axis=0) | (groups < 0)
+        flags = {
+            "missing": missing,
+            "outside range": columns.pop("covered") == 0,
+            "not positive": np.isnan(columns["z"]) & (values <= 0),
+            "implausible": columns.pop("remoteness") > IMPLAUSIBLE,
+        }
+        beside = {name: columns.pop(name) for name in list(columns)[3:]}
+        columns["flag"] = np.select(list(flags.values()), list(flags), "")
+        if (measure.abnormal_below, measure.abnormal_above) != (None, None):
+            low = columns["centile"] < (measure.abnormal_below or -np.inf)
+            high = columns["centile"] > (measure.abnormal_above or np.inf)
+            known = ~np.isnan(columns["z"])
+            columns["abnormal"] = np.select([low, high, known], ["low", "high", "no"], "")
+        tables[measure.name] = columns | beside
+    return _frame(tables, data, prefixed=len(atlas.measures) > 1)
+
+
+def measures_in(atlas: Atlas, data: pd.DataFrame) -> list[Measure]:
+    """Of many measures, a patient need not have had them all."""
+    present, first = [], None
+    for measure in atlas.measures:
+        try:
+            column_of(data, measure.name)
+            present.append(measure)
+        except DataError as error:
+            if measure.name in data.columns:  # more than once
+                raise
+            first = first or error
+    if first and not present:
+        names = [measure.name for measure in atlas.measures]
+        raise DataError(f"{first} The reference is for {quoted(names)}.")
+    return present
+
+
+def locate(atlas: Atlas, data: pd.DataFrame) -> tuple[Matrix, Indices]:
+    """Each row's covariates, and the place of its group: -1 where that is missing."""
+    points = np.array([numbers_of(data, covariate.name) for covariate in atlas.covariates])
+    if atlas.by is None:
+        return points, np.zeros(len(data), np.intp)
+    codes = atlas.by.variable.values_in(_with_sexes_named(data, atlas.by))
+    return points, pd.Index(atlas.by.codes).get_indexer(codes)
+
+
+def sex_named(text: object) -> str | None:
+    return _SEX_OF.get(fold(text))
+
+
+def _with_sexes_named(data: pd.DataFrame, by: Groups) -> pd.DataFrame:
+    """Published tables know male and female, and patients' files often say M and F."""
+    if not set(by.levels) <= set(SEXES):
+        return data
+    column = as_categories(column_of(data, by.name))
+    names = np.array([*(sex_named(level) or level for level in column.categories), None])
+    named = pd.DataFrame({by.name: names[column.codes]}, data.index)
+    named.attrs = data.attrs
+    return named
+
+
+def _charts(measure: Measure, groups: Indices) -> Iterator[tuple[Chart, Indices]]:
+    for place, chart in enumerate(measure.charts):
+        yield chart, np.flatnonzero(groups == place)
+
+
+def _chart_scores(chart: Chart, points: Matrix, values: Vector, suffix: str) -> Columns:
+    found = chart.curves.at(points)
+    median = np.where(found.median > 0, found.median, np.nan)
+    columns = {
+        **_placed(found, values),
+        "percent_of_median": 100 * values / median,
+        "covered": ~np.isnan(found.median),
+        "remoteness": found.remoteness(values),
+    }
+    if chart.first_only is not None:
+        alone = _placed(chart.first_only.at(points[:1]), values)
+        columns.update({f"{name}_{suffix}": column for name, column in alone.items()})
+    return columns
+
+
+def _placed(distribution: Distribution, values: Vector) -> Columns:
+    z = distribution.z(values)
+    return {"z": z, "centile": 100 * special.ndtr(z)}
+
+
+def _gathered(parts: list[tuple[Indices, Columns]], length: int) -> Columns:
+    columns = {name: np.full(length, np.nan) for name in parts[0][1]}
+    for rows, part in parts:
+        for name, values in part.items():
+            columns[name][rows] = values
+    return columns
+
+
+def _frame(tables: Mapping[str, Columns], data: pd.DataFrame, prefixed: bool) -> pd.DataFrame:
+    columns = {
+        f"{measure}_{name}" if prefixed else name: values
+        for measure, table in tables.items()
+        for name, values in table.items()
+    }
+    return pd.DataFrame(columns, data.index)

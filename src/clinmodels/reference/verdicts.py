@@ -1,0 +1,60 @@
+"""The diagnostics of a chart, as sentences."""
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from clinmodels.document import cells
+from clinmodels.errors import listing, option
+from clinmodels.reference.diagnostics import shares_below
+from clinmodels.reference.fitting import Fitted
+from clinmodels.reference.options import CENTILES
+
+_LEVEL = 0.01  # of each test, since there are several
+_FEW_ROWS = 200
+
+
+def adequacy(fitted: Fitted, tests: pd.DataFrame, covariate: str) -> tuple[bool, str]:
+    """Whether the fit is adequate, and why."""
+    z, nominal = fitted.z, np.array(CENTILES) / 100
+    gaps = np.abs(shares_below(z).to_numpy() - nominal)
+    allowed = -special.ndtri(_LEVEL / 2 / len(nominal)) * np.sqrt(nominal * (1 - nominal) / len(z))
+    failed = tests.index[tests["p"] < _LEVEL]
+    shares = f"share below each centile is within {100 * gaps.max():.1f} points of its due"
+    adequate = failed.empty and not (gaps > allowed).any()
+    if adequate:
+        sentences = [f"the fit is adequate. No Q-test has p below {_LEVEL}, and the {shares}."]
+    else:
+        sentences = [f"the fit is not fully adequate. The {shares}."]
+    if moments := [moment for moment in failed if moment != "kurtosis"]:
+        sentences.append(
+            f"In bands of {covariate}, z strays in its {listing(moments)}: see the worm plots, "
+            f"look for wrong values, and try another {option('edf or scale', '--edf or --scale')}."
+        )
+    if "kurtosis" in failed:
+        weight = "heavier" if tests["direction"]["kurtosis"] > 0 else "lighter"
+        method = "LMS" if fitted.settings.model == "lms" else "a normal curve"
+        sentences.append(
+            f"The tails are {weight} than {method} can model: "
+            f"{cells.percent(np.mean(np.abs(z) > 3), 2)} of the z-scores lie beyond ±3, where "
+            "0.27% should. Don't rely on centiles beyond the 3rd and the 97th."
+        )
+    if len(z) < _FEW_ROWS:
+        sentences.append(
+            f"With {len(z)} rows, the tests are weak and the outer centiles imprecise."
+        )
+    return adequate, " ".join(sentences)
+
+
+def second_covariate(gains: pd.Series, first: str, second: str) -> str:
+    def change(gain: float) -> str:
+        return f"{'falls' if gain > 0 else 'rises'} by {abs(gain):,.1f}"
+
+    evidence = f"BIC {change(gains['bic_gain'])}"
+    if not np.isnan(gains["held_out_gain"]):
+        evidence += (
+            f", and the held-out deviance {change(gains['held_out_gain'])} "
+            f"(SE {gains['held_out_se']:,.1f})"
+        )
+    verdict = "helps" if gains["helps"] else "does not clearly help"
+    return f"{second} {verdict}. Against {first} alone, {evidence}."
