@@ -1,9 +1,12 @@
 from .data.reading import example as example
 from .data.reading import read as read
+from .missing.missingness import missingness as missingness
+from .missing.imputation import impute as impute
 from .missing.imputers import Chained as Chained
 from .missing.imputers import MultivariateNormal as MultivariateNormal
 from .reference.centiles import centiles as centiles
 from .reference.published import read_reference as read_reference
+from .missing.pooling import pool as pool
 from .errors import DataError as DataError
 from .errors import Error as Error
 from .errors import FitError as FitError

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from clinmodels.data.variables import Variable
-from clinmodels.errors import DataError, option
+from clinmodels.errors import DataError
 from clinmodels.numerics.arrays import Indices, Matrix, Vector
 
 MOST_FIXED_LEVELS = 12  # a complete factor with more can get random intercepts instead
@@ -64,27 +64,33 @@ def arrange(
     return [column for column in columns if column is not centre], centre
 
 
+def obstacles(variables: Sequence[Variable], values: Mapping[str, Vector]) -> dict[str, str]:
+    """Why an imputation model cannot hold a column, for each that it cannot."""
+    found = {}
+    for column in arrange(variables, values)[0]:
+        if not column.seen.size:
+            found[column.name] = "has no observed value"
+        elif column.gaps.size and column.levels > MOST_IMPUTED_LEVELS:
+            found[column.name] = (
+                f"has gaps and {column.levels:,} levels, where at most {MOST_IMPUTED_LEVELS} can "
+                "be imputed"
+            )
+        elif column.levels > MOST_PREDICTOR_LEVELS:
+            found[column.name] = (
+                f"has {column.levels:,} levels, where only one column, such as the centre, may "
+                f"have over {MOST_PREDICTOR_LEVELS}"
+            )
+    return found
+
+
 def check_imputable(variables: Sequence[Variable], values: Mapping[str, Vector]) -> None:
     """Refuse, by name, what no imputation model can hold."""
     columns, _ = arrange(variables, values)
     if not any(column.gaps.size for column in columns):
         return
-    for column in columns:
-        name, levels = repr(column.name), column.levels
-        if not column.seen.size:
-            raise DataError(f"Column {name} has no observed value to impute from. Leave it out.")
-        if column.gaps.size and levels > MOST_IMPUTED_LEVELS:
-            raise DataError(
-                f"Column {name} has gaps and {levels:,} levels, and at most {MOST_IMPUTED_LEVELS} "
-                "can be imputed. Merge levels, leave the column out, or drop the rows that lack it"
-                f"{option('', ' with --where')}."
-            )
-        if levels > MOST_PREDICTOR_LEVELS:
-            raise DataError(
-                f"Column {name} has {levels:,} levels. An imputation model can hold only one "
-                f"column with over {MOST_PREDICTOR_LEVELS}, such as the centre. Merge levels, or "
-                "leave it out."
-            )
+    for name, obstacle in obstacles(variables, values).items():
+        merge = "" if np.isnan(values[name]).all() else ", or merge levels"
+        raise DataError(f"Cannot impute: column {name!r} {obstacle}. Leave it out{merge}.")
     width = sum(column.width for column in columns)
     if width > MOST_PARAMETERS:
         raise DataError(
