@@ -1,11 +1,13 @@
 """The options of every verb that reads a table."""
 
+import sys
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Group, Parameter
 
 import clinmodels as cm
+from clinmodels.errors import printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,23 +21,42 @@ class Reading:
     where: str | None = None
     """Use only the rows that meet a condition, such as "age >= 18"."""
     na: Annotated[tuple[str, ...], Parameter(allow_leading_hyphen=True)] = ()
-    """A further code for a missing value, such as 999. Repeat it for more."""
+    """A further code for a missing value, such as 999, or age=999 for one column. Repeatable."""
     categorical: tuple[str, ...] = ()
     """Columns to read as categories, with commas between."""
     numeric: tuple[str, ...] = ()
     """Columns to read as numbers, with commas between."""
     encoding: str | None = None
     """A text file's encoding, such as gb18030."""
+    sheet: str | None = None
+    """A workbook's sheet, by its name or its number from 1."""
+    header: int | None = None
+    """The number of the row that holds the column names."""
+    decimal: str | None = None
+    """The decimal mark, "." or ",", where the file leaves it open."""
+    dates: str | None = None
+    """dmy or mdy: the order in dates such as 01/02/2020."""
+    keep_case: tuple[str, ...] = ()
+    """Columns of categories in which "A" is not "a", with commas between."""
 
     def read(self, path: str) -> "pd.DataFrame":
-        return cm.read(
+        data = cm.read(
             path,
             where=self.where,
             missing=self.na,
             categorical=items(self.categorical),
             numeric=items(self.numeric),
             encoding=self.encoding,
+            sheet=self.sheet,
+            header=self.header,
+            decimal=self.decimal,
+            dates=self.dates,
+            keep_case=items(self.keep_case),
         )
+        if assumed := data.attrs.get("assumed"):
+            line = f"Assumed in reading {data.attrs['source']}: {'; '.join(assumed)}."
+            print(printable(line), file=sys.stderr)
+        return data
 
 
 DEFAULT_READING = Reading()

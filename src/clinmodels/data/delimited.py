@@ -1,47 +1,204 @@
-"""CSV and other delimited text."""
+"""CSV and other delimited text, as a table of text."""
 
 import csv
 import io
+import re
+from collections import Counter
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
-from clinmodels.errors import DataError, option
+from clinmodels.data.assumptions import assume, counted
+from clinmodels.data.cells import MISSING_SPELLINGS
+from clinmodels.data.layout import HEAD, Rows, empty_rows, find_header, header_advice, table_below
+from clinmodels.data.limits import check_shape
+from clinmodels.data.numerals import Cells
+from clinmodels.errors import DataError, OptionError, option
 
-_MISSING = ["", "NA", "N/A", "NaN", "nan", ".", "#N/A"]
+_SEPARATORS = "\t;,|"  # a tie goes to the first, as commas also stand in numbers and names
+_HEAD_CHARACTERS = 2_000_000
+_BLOCK_BYTES = 1 << 22
 
 
-def read_delimited(file: Path, encoding: str | None) -> pd.DataFrame:
-    text = _decode(file, encoding)
-    header = text.lstrip().splitlines()[0] if text.strip() else ""
+def read_delimited(file: Path, encoding: str | None, header: int | None = None) -> pd.DataFrame:
+    text, found_encoding = _decode(file, encoding)
+    head = text[:_HEAD_CHARACTERS]
+    if "\0\0\0" in head:
+        raise DataError(f"{file.name} is not a text file. Give it the ending of its real format.")
     try:
-        delimiter = csv.Sniffer().sniff(header, ",;\t").delimiter
-    except csv.Error:
-        delimiter = ","  # one column
-    try:
-        data = pd.read_csv(
-            io.StringIO(text, newline=None),
-            sep=delimiter,
-            na_values=_MISSING,
-            keep_default_na=False,
-            skipinitialspace=True,
-            low_memory=False,
-        )
-    except (pd.errors.ParserError, pd.errors.EmptyDataError) as error:
-        raise DataError(f"{file.name} is not a table: {str(error).strip()}.") from None
-    if not isinstance(data.index, pd.RangeIndex):
-        raise DataError(f"The rows of {file.name} have more cells than its header has names.")
-    return data.rename(columns=str.strip)
+        separator = _separator(head)
+        rows = _rows(head, separator, HEAD + (header or 0))
+        place = find_header(file.name, rows, header)
+        names = rows[place]
+        check_shape(file.name, 1, len(names))
+        body = _Body(file.name, text, separator, rows[: place + 1], rows[place + 1 :])
+        del text
+        # Missing values are cheapest to find while parsing, but a row of NAs is not an empty row.
+        columns = body.columns(MISSING_SPELLINGS)
+        if empty_rows(columns).any():
+            columns = body.columns(("",))
+    except (csv.Error, pa.ArrowInvalid) as error:
+        raise DataError(
+            f"{file.name} is not a table ({str(error)[:80]}). Look for a quote that is never "
+            "closed."
+        ) from None
+    above = rows[:place]
+    data = table_below(file.name, names, columns, above)
+    data.attrs["separator"] = separator
+    if found_encoding == "cp1252":
+        assume(data, "the encoding is Windows-1252")
+    if body.short:
+        assume(data, f"the last cells of {counted(body.short, 'short row')} are missing")
+    return data
 
 
-def _decode(file: Path, encoding: str | None) -> str:
+def _decode(file: Path, encoding: str | None) -> tuple[str, str]:
+    """The text and, unless it was named, its encoding."""
     from charset_normalizer import from_bytes
 
-    allowed = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
-    match = from_bytes(file.read_bytes(), cp_isolation=allowed).best()
+    if encoding is not None:
+        try:
+            return file.read_bytes().decode(encoding).removeprefix("\ufeff"), ""
+        except UnicodeError:
+            raise DataError(
+                f"{file.name} is not text in {encoding}. Name another encoding."
+            ) from None
+        except (LookupError, ValueError):
+            raise OptionError(
+                f"There is no encoding {encoding!r}. Try gb18030 or cp1250."
+            ) from None
+    match = from_bytes(file.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if match is None:
+        advice = option('encoding="gb18030"', "--encoding gb18030")
         raise DataError(
-            f"{file.name} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. Name its "
-            f"encoding, as in {option('encoding=', '--encoding ')}gb18030 for a Chinese file."
+            f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding, as in "
+            f"{advice} for a Chinese file."
         )
-    return str(match)
+    return str(match), match.encoding
+
+
+def _rows(text: str, separator: str, most: int | None = None) -> list[list[str]]:
+    lines = io.StringIO(text, newline="")
+    return list(islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), most))
+
+
+def _separator(head: str) -> str:
+    """The one that splits most rows, and into the same number of cells."""
+    if stated := re.match(r'"?sep=([\t;,|])', head):  # Excel's own first line
+        return stated[1]
+    if re.fullmatch(r"[^\t;,|\r\n]+([\r\n]+-?\d*(,\d+)?)+", head[:2000].rstrip(",")):
+        return "\t"  # one column, perhaps with decimal commas
+
+    def score(separator: str) -> int:
+        try:
+            widths = Counter(len(row) for row in _rows(head, separator, HEAD) if len(row) > 1)
+        except csv.Error:
+            return 0
+        return widths.total() + max(widths.values(), default=0)
+
+    return max(_SEPARATORS, key=score)
+
+
+class _Body:
+    """The rows below the header. Arrow parses those of the usual length, and hands back others."""
+
+    def __init__(self, name: str, text: str, separator: str, top: Rows, head: Rows) -> None:
+        self.name, self.separator = name, separator
+        self.skipped, self.width = len(top), len(top[-1])
+        lengths = Counter(len(row) for row in head if len(row) > 1)
+        self.usual = max(lengths, key=lengths.__getitem__, default=self.width)
+        self.quoted = '"' in text
+        self.short = 0
+        lines = io.StringIO(text[:_HEAD_CHARACTERS], newline="")
+        list(islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), len(top)))
+        start = len(text[: lines.tell()].encode(errors="replace"))
+        if self.quoted and f'{separator} "' in text[:_HEAD_CHARACTERS]:
+            # Arrow takes a quote for one only at the very start of a cell.
+            text = text[: lines.tell()] + re.sub(
+                rf'(?:^|(?<=[{separator}\r\n])) *("(?:[^"]|"")*")', r"\1", text[lines.tell() :]
+            )
+        self.bytes = pa.py_buffer(text.encode(errors="replace"))[start:]
+
+    def columns(self, missing: tuple[str, ...]) -> list[Cells]:
+        if not self.bytes.size:
+            raise DataError(f"There are no rows in {self.name}, only a header.")
+        odd: dict[int, str] = {}
+
+        def set_aside(row: Any) -> str:
+            odd[row.number - 1] = row.text
+            return "skip"
+
+        names = [str(place) for place in range(self.usual)]
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(self.bytes),
+            # Only without threads does Arrow know the number of an odd row.
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.separator,
+                newlines_in_values=self.quoted,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.large_string()),
+                null_values=list(missing),
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+        columns = self._with_odd_rows(table, odd)
+        if self.quoted and self.width > 1:
+            self._check_quotes(columns)
+        if len(columns) > self.width and not (empty := empty_rows(columns[self.width :])).all():
+            raise DataError(
+                f"Line {self.skipped + int(empty.argmin()) + 1} of {self.name} has more cells than "
+                f"the header's {self.width} names. Put quotes round a cell that holds "
+                f"{self.separator!r}. {header_advice()}"
+            )
+        return columns[: self.width]
+
+    def _with_odd_rows(self, table: Any, odd: dict[int, str]) -> list[Cells]:
+        rows = [_rows(text, self.separator)[0] for text in odd.values()]
+        # Whatever lies beyond the header is joined in one cell.
+        rows = [[*row[: self.width], "".join(row[self.width :])][: len(row)] for row in rows]
+        width = max(self.width, self.usual, *map(len, rows))
+        absent = (
+            pa.chunked_array([pa.nulls(len(table), pa.large_string())])
+            if width > self.usual
+            else None
+        )
+        columns = [*table.columns, *[absent] * (width - self.usual)]
+        self.short = sum(len(row) < self.width and any(map(str.strip, row)) for row in rows)
+        self.short += len(table) if self.usual < self.width else 0
+        if not odd:
+            return columns
+        is_odd = np.zeros(len(table) + len(odd), bool)
+        is_odd[list(odd)] = True
+        order = np.argsort(np.argsort(is_odd, kind="stable"))
+        for place, cells in enumerate(columns):
+            more = [row[place] if place < len(row) else None for row in rows]
+            columns[place] = pa.chunked_array([*cells.chunks, pa.array(more, cells.type)]).take(
+                order
+            )
+        return columns
+
+    def _check_quotes(self, columns: list[Cells]) -> None:
+        """A quote that is not closed swallows the rows below it, separators and all."""
+        for cells in columns:
+            if (pc.max(pc.binary_length(cells)).as_py() or 0) < self.width:
+                continue
+            broken = pc.or_(pc.match_substring(cells, "\n"), pc.match_substring(cells, "\r"))
+            for row in pc.indices_nonzero(broken).to_pylist():
+                cell = cells[row].as_py()
+                breaks = len(cell.strip().splitlines()) - 1
+                if breaks > 0 and cell.count(self.separator) >= (self.width - 1) * breaks:
+                    raise DataError(
+                        f"Line {self.skipped + row + 1} of {self.name} opens a quote and does not "
+                        "close it, so the rows below would be lost. Remove or close the quote."
+                    )

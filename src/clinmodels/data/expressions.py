@@ -6,6 +6,7 @@ from functools import reduce
 
 import numpy as np
 
+from clinmodels.data.cells import level_name
 from clinmodels.data.variables import Variable
 from clinmodels.errors import FormulaError, quoted
 from clinmodels.numerics.arrays import Batch
@@ -128,5 +129,11 @@ def _code(variable: Variable, constant: Expression) -> float:
                 f"Column {variable.name!r} holds numbers, so it never equals {constant.value!r}."
             ) from None
     if constant.kind == "number" and variable.coded and constant.value in variable.codes:
+        label, meant = level_name(constant.value), variable.level_of(float(constant.value))
+        if label in variable.levels and label != meant:
+            raise FormulaError(
+                f"In column {variable.name!r}, {label} is both a label and the code of {meant!r}. "
+                f"Put the label in quotes: {label!r} or {meant!r}."
+            )
         return float(constant.value)
     return variable.code_of(constant.value)

@@ -1,21 +1,45 @@
 """The one reader behind `cm.read` and every verb."""
 
 import os
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
-from clinmodels.data.cells import as_categories, level_name, numbers_in
+from clinmodels.data.arrow import read_parquet
+from clinmodels.data.assumptions import assume, assumed_of_column
+from clinmodels.data.cells import as_categories
+from clinmodels.data.columns import settle_types
 from clinmodels.data.delimited import read_delimited
-from clinmodels.data.labelled import apply_labels, read_stata
-from clinmodels.data.tables import as_table, column_name
+from clinmodels.data.gaps import Codes, Gaps, several
+from clinmodels.data.labelled import PACKAGES, ValueLabels, apply_labels, read_labelled
+from clinmodels.data.limits import check_bytes
+from clinmodels.data.tables import as_table, codes_of, column_name, column_position
 from clinmodels.data.variables import numbers_of
 from clinmodels.data.where import rows_where
-from clinmodels.errors import DataError, listing, suggestion
+from clinmodels.data.workbooks import read_workbook
+from clinmodels.errors import (
+    DataError,
+    OptionError,
+    check_choice,
+    check_count,
+    listing,
+    option,
+    quoted,
+    suggestion,
+)
 
 _EXAMPLES = Path(__file__).with_name("examples")
-_TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+_TEXTS = (".csv", ".tsv", ".txt", ".tab", ".dat")
+_WORKBOOKS = (".xlsx", ".xls", ".xlsm", ".ods")
+_PARQUET = (".parquet", ".pq")
+_APPLIES_TO = {
+    "sheet": _WORKBOOKS,
+    "header": (*_TEXTS, *_WORKBOOKS),
+    "encoding": (*_TEXTS, *PACKAGES),
+}
 
 
 def read(
@@ -23,34 +47,66 @@ def read(
     *,
     categorical: str | Iterable[str] = (),
     numeric: str | Iterable[str] = (),
-    missing: str | float | Iterable[str | float] = (),
+    missing: Codes | Mapping[str, Codes] = (),
     encoding: str | None = None,
     where: str | None = None,
+    sheet: str | int | None = None,
+    header: int | None = None,
+    decimal: str | None = None,
+    dates: str | None = None,
+    keep_case: str | Iterable[str] = (),
 ) -> pd.DataFrame:
-    """Read a Stata or CSV file, with its labels.
+    """Read a CSV, Excel, Stata, SPSS, SAS or Parquet file, with its labels.
 
-    `categorical` and `numeric` settle a column's type, `missing` adds codes such as 999, and
-    `where` keeps the rows that meet a condition.
+    `categorical` and `numeric` settle a column's type, and `keep_case` names categories in which
+    'A' is not 'a'. `missing` adds codes such as 999, for all columns or as `{"age": 999}`.
+    `where` keeps the rows that meet a condition. `sheet` (a name, or a number from 1), `header`
+    (the number of its row), `decimal` ("." or ","), `dates` ("dmy" or "mdy") and `encoding` say
+    what the file may leave open. `data.attrs["assumed"]` lists what was assumed, if anything.
 
-    >>> data = cm.read("births.dta", where="age >= 18")
+    >>> data = cm.read("births.xlsx", missing=999, where="age >= 18")
     """
     file = locate(path)
+    _check_options(
+        file, sheet=sheet, header=header, encoding=encoding, decimal=decimal, dates=dates
+    )
     try:
-        if file.suffix.lower() == ".dta":
-            data, value_labels = read_stata(file)
-        elif file.suffix.lower() in _TEXT_SUFFIXES:
-            data, value_labels = read_delimited(file, encoding), {}
-        else:
-            kinds = listing((".dta", *_TEXT_SUFFIXES), last="or")
-            raise DataError(f"Cannot tell how to read {file.name}: its name should end in {kinds}.")
+        data, value_labels = _stored(file, sheet, header, encoding)
     except OSError as error:
-        raise DataError(f"Cannot read {path}: {error.strerror}.") from None
+        raise DataError(f"Cannot read {path}: {error.strerror or error}.") from None
     data.attrs["source"] = file.name
-    data = apply_labels(_blank(as_table(data), _several(missing)), value_labels)
-    for name in _several(numeric):
-        data[column_name(data, name)] = numbers_of(data, str(name))
-    for name in _several(categorical):
-        data[column_name(data, name)] = as_categories(data[column_name(data, name)])
+    data.attrs |= {key: value for key, value in (("decimal", decimal), ("dates", dates)) if value}
+    data = as_table(data)
+    numbers, factors, exact = (
+        [column_name(data, name) for name in several(kind, names)]
+        for kind, names in (
+            ("numeric", numeric),
+            ("categorical", categorical),
+            ("keep_case", keep_case),
+        )
+    )
+    factors = list(dict.fromkeys(factors + exact))
+    if both := [name for name in numbers if name in factors]:
+        raise OptionError(f"Column {both[0]!r} cannot be both numeric and categorical.")
+
+    gaps = Gaps(data, missing)
+    gaps.blank(data, value_labels)
+    if file.suffix.lower() in (*_TEXTS, *_WORKBOOKS):
+        data = settle_types(data, decimal, [column_position(data, name) for name in factors])
+        gaps.blank(data, value_labels)
+        _restore_dates(data)
+        data.attrs.pop("separator", None)
+    gaps.report(data)
+    data = apply_labels(data, value_labels, factors)
+    for name in numbers:
+        _make_numeric(data, name)
+    for name in factors:
+        for note in () if name in exact else assumed_of_column(data[name], name, named=True):
+            assume(data, note)
+        data[name] = as_categories(data[name], keep_case=name in exact)
+    if repeated := [name for name, count in Counter(data.columns).items() if count > 1]:
+        assume(data, f"the columns that share a name ({quoted(repeated)}) are not needed")
+    pa.default_memory_pool().release_unused()  # the file's text, which is several times the table
     return data if where is None else rows_where(data, where)
 
 
@@ -78,12 +134,56 @@ def locate(path: str | os.PathLike[str]) -> Path:
     return file
 
 
-def _several(values: str | float | Iterable[str | float]) -> list[str | float]:
-    return [values] if isinstance(values, str | int | float) else list(values)
+def _check_options(file: Path, **options: object) -> None:
+    suffix = file.suffix.lower()
+    if suffix not in (*_TEXTS, *_WORKBOOKS, *PACKAGES, *_PARQUET):
+        kinds = listing((".csv", ".tsv", ".txt", ".xlsx", ".xls", *PACKAGES, ".parquet"), 20, "or")
+        raise DataError(f"Cannot tell how to read {file.name}: its name should end in {kinds}.")
+    for name, value in options.items():
+        typed = option(name, f"--{name}")
+        if value is None:
+            continue
+        if name in _APPLIES_TO and suffix not in _APPLIES_TO[name]:
+            raise OptionError(f"{typed} does not apply to a {suffix} file. Leave it out.")
+        if name == "header":
+            check_count(typed, value)
+        elif name in ("decimal", "dates"):
+            check_choice(typed, value, ".," if name == "decimal" else ("dmy", "mdy"))
+        elif name == "encoding" and not isinstance(value, str):
+            raise OptionError(f"{typed} must be a name such as 'gb18030', not {value!r}.")
 
 
-def _blank(data: pd.DataFrame, codes: list[str | float]) -> pd.DataFrame:
-    if not codes:
-        return data
-    texts = [level_name(code) for code in codes]
-    return data.mask(data.isin([*texts, *numbers_in(pd.Index(texts))]))
+def _stored(
+    file: Path, sheet: str | int | None, header: int | None, encoding: str | None
+) -> tuple[pd.DataFrame, ValueLabels]:
+    """The table as the file stores it."""
+    check_bytes(file.name, file.stat().st_size)
+    suffix = file.suffix.lower()
+    if suffix in PACKAGES:
+        return read_labelled(file, encoding)
+    if suffix in _PARQUET:
+        return read_parquet(file), {}
+    if suffix in _WORKBOOKS:
+        return read_workbook(file, sheet, header), {}
+    return read_delimited(file, encoding, header), {}
+
+
+def _restore_dates(data: pd.DataFrame) -> None:
+    """A workbook's dates, unless there is other text among them."""
+    dated = data.attrs.pop("dated", ())
+    for place, name in enumerate(data.columns):
+        if name not in dated or (column := data.iloc[:, place]).dtype != "str":
+            continue
+        if column.dropna().str.fullmatch(r"\d{4}-\d\d-\d\d( [\d:.]+)?").all():
+            dates = pd.to_datetime(column, format="ISO8601", errors="coerce")
+            data.isetitem(place, dates if dates.count() == column.count() else column)
+
+
+def _make_numeric(data: pd.DataFrame, name: str) -> None:
+    codes, column = codes_of(data, name), data[name]
+    data[name] = numbers_of(data, name)
+    data.attrs.get("labelled numbers", {}).pop(name, None)
+    if codes:
+        del data.attrs["codes"][name]
+        by_code = column.astype(object).map(codes).astype(float).equals(data[name])
+        assume(data, f"the numbers of {name} are its {'codes' if by_code else 'labels'}")

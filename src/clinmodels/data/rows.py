@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from clinmodels.data.assumptions import assumed_of
 from clinmodels.data.expressions import Values
 from clinmodels.data.tables import source_of
 from clinmodels.errors import DataError, listing
@@ -19,6 +20,7 @@ class RowAccount:
     given: int
     used: int
     missing: Mapping[str, int]  # of the rows left out, how many lack each column
+    assumed: tuple[str, ...] = ()  # in reading the file and the columns used
 
     @property
     def left_out(self) -> int:
@@ -28,9 +30,11 @@ class RowAccount:
         text = f"{self.used:,}"
         text += f" from {self.source}" if self.source else ""
         text += f" where {self.condition}" if self.condition else ""
-        if not self.left_out:
-            return f"{text}; none left out"
-        return f"{text}; {self.left_out:,} of {self.given:,} left out for {_gaps(self.missing)}"
+        if self.left_out:
+            text += f"; {self.left_out:,} of {self.given:,} left out for {_gaps(self.missing)}"
+        else:
+            text += "; none left out"
+        return f"{text} (assumed: {'; '.join(self.assumed)})" if self.assumed else text
 
 
 def complete_rows(data: pd.DataFrame, values: Values) -> tuple[Mask, RowAccount]:
@@ -45,7 +49,8 @@ def complete_rows(data: pd.DataFrame, values: Values) -> tuple[Mask, RowAccount]
         raise DataError(f"No row of {source_of(data)} is complete, because of {_gaps(missing)}.")
     source = data.attrs.get("source", "")
     condition = data.attrs.get("where", "")
-    return complete, RowAccount(source, condition, len(data), int(complete.sum()), missing)
+    used, assumed = int(complete.sum()), assumed_of(data, values)
+    return complete, RowAccount(source, condition, len(data), used, missing, assumed)
 
 
 def _gaps(missing: Mapping[str, int]) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from clinmodels.data.expressions import Expression, chain, number
+from clinmodels.data.numerals import LONGEST_EXACT
 from clinmodels.errors import FormulaError, suggestion
 
 MOST_CHARACTERS = 20_000
@@ -15,6 +16,8 @@ _MOST_DEPTH = 150
 _TOKEN = re.compile(
     r"""(?P<text>"[^"]*"|'[^']*')
       | `(?P<quoted>[^`]+)`
+      | (?P<date>[0-9]{4}-[0-9]{2}-[0-9]{2}(?![\w.]))
+      | (?P<among>%in%)
       | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?(?!\w))
       | (?P<name>\w[\w.]*)(?P<call>\s*\()?
       | (?P<open>["'`\#\\])""",
@@ -99,6 +102,8 @@ class Source:
         match node:
             case ast.Name(name) if name in self._leaves.values():
                 return self._leaf(name)
+            case ast.Constant(int() as value) if value > LONGEST_EXACT:
+                raise FormulaError("A number of 16 digits or more is not exact. Put it in quotes.")
             case ast.Constant(int() | float() as value) if abs(value) < 1e300:
                 return number(float(value))
             case ast.UnaryOp(ast.USub(), ast.Constant() as constant):
@@ -110,7 +115,9 @@ class Source:
             case ast.BoolOp(operator, values):
                 return chain(_OPERATORS[type(operator)], walk(*values))
             case ast.Compare(
-                left, [ast.In() | ast.NotIn() as test], [ast.Tuple(items) | ast.List(items)]
+                left,
+                [ast.In() | ast.NotIn() as test],
+                [ast.Tuple(items) | ast.List(items) | ast.Call(ast.Name("c"), items, [])],
             ) if items:
                 subject, *choices = walk(left, *items)
                 among = chain("or", [chain("==", [subject, choice]) for choice in choices])
@@ -148,6 +155,14 @@ class Source:
             raise FormulaError(f"There is a stray {token['open']} in '{self.text}'.")
         if token["text"]:
             return f" {self.placeholder('text', token['text'][1:-1])} "
+        if token["date"]:  # never the subtraction that it looks like
+            return f" {self.placeholder('text', token['date'])} "
+        if token["among"]:
+            return " in "
+        if token["call"] and name == "is.na":
+            return "missing("
+        if token["call"] and re.search(r"_\d+_", name):  # which would pass for a placeholder
+            raise FormulaError(f"There is no function {name!r}.")
         if token["number"] or token["call"] or name in _WORDS:
             return token[0]
         if name and _KEYWORD.match(token.string, token.start()) and self._in_call(token):

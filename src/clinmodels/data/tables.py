@@ -2,30 +2,52 @@
 
 What a file knows beyond its cells travels in `DataFrame.attrs`, as plain values:
 `source` (the file's name), `labels` (column to variable label), `codes` (column to level to the
-number stored for it) and `where` (the condition that chose its rows).
+number stored for it), `labelled numbers` (column to the labels that only some of its values have),
+`decimal` and `dates` (how its text writes numbers and dates), `assumed` (a list of phrases) and
+`where` (the condition that chose its rows).
 """
 
-from collections.abc import Hashable
+import unicodedata
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import pandas as pd
 
+from clinmodels.data.limits import check_shape
 from clinmodels.errors import DataError, suggestion
 
 
 def as_table(data: Any) -> pd.DataFrame:
+    """A pandas, Polars or Arrow table as a DataFrame that has rows."""
     if not isinstance(data, pd.DataFrame):
-        raise DataError(
-            f"The data must be a table, such as cm.read() returns, not {type(data).__name__}."
-        )
+        if isinstance(data, pd.Series) or not hasattr(data, "__arrow_c_stream__"):
+            advice = " Call its collect() first." if hasattr(type(data), "collect") else ""
+            raise DataError(
+                "The data must be a pandas, Polars or Arrow table, such as cm.read() returns, not "
+                f"{type(data).__name__}.{advice}"
+            )
+        from clinmodels.data.arrow import from_arrow
+
+        data = from_arrow(data)
+    if isinstance(data.columns, pd.MultiIndex):
+        names = ["_".join(str(part) for part in name if part != "") for name in data.columns]
+        data = data.set_axis(names, axis="columns")
+    check_shape(source_of(data), 0, data.shape[1])
     if len(data) == 0:
         raise DataError(f"There are no rows in {source_of(data)}.")
     return data
 
 
+def with_columns(data: pd.DataFrame, columns: Iterable[pd.Series]) -> pd.DataFrame:
+    """A table of these columns under the same names, which may repeat."""
+    table = pd.DataFrame(dict(enumerate(columns)), copy=False)
+    table.columns, table.attrs = data.columns, data.attrs
+    return table
+
+
 def fold(text: object) -> str:
     """Text without the differences of case and spacing that typing brings."""
-    return " ".join(str(text).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", str(text)).casefold().split())
 
 
 def source_of(data: pd.DataFrame) -> str:
@@ -50,14 +72,14 @@ def row_name(data: pd.DataFrame, position: int) -> str:
 
 def column_name(data: pd.DataFrame, name: Hashable) -> str:
     """The table's own spelling of a column's name."""
-    return str(data.columns[_position(data, name)])
+    return str(data.columns[column_position(data, name)])
 
 
 def column_of(data: pd.DataFrame, name: Hashable) -> pd.Series:
-    return data.iloc[:, _position(data, name)]
+    return data.iloc[:, column_position(data, name)]
 
 
-def _position(data: pd.DataFrame, name: Hashable) -> int:
+def column_position(data: pd.DataFrame, name: Hashable) -> int:
     for spell in (str, _header):
         wanted = spell(name)
         found = [place for place, column in enumerate(data.columns) if spell(column) == wanted]
@@ -68,6 +90,8 @@ def _position(data: pd.DataFrame, name: Hashable) -> int:
                 f"{len(found)} columns of {source_of(data)} are named {str(name)!r}. "
                 "Give each its own name."
             )
+    if name is not None and name in data.index.names:
+        raise DataError(f"{name!r} is the table's index. Make it a column with reset_index().")
     raise DataError(
         f"Column {str(name)!r} is not in {source_of(data)}. {suggestion(name, data.columns)}"
     )

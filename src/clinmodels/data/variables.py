@@ -7,9 +7,14 @@ import pandas as pd
 from pandas.api import types
 
 from clinmodels.data.cells import as_categories, level_name, means_numbers, numbers_in
+from clinmodels.data.dates import holds_dates, holds_times
+from clinmodels.data.numerals import NUMERAL
+from clinmodels.data.spellings import alike, case_matters
 from clinmodels.data.tables import codes_of, column_name, column_of, fold, label_of, row_name
 from clinmodels.errors import DataError, option, quoted, suggestion
-from clinmodels.numerics.arrays import Vector
+from clinmodels.numerics.arrays import Mask, Vector
+
+_TRUTHS = {"False": 0.0, "FALSE": 0.0, "false": 0.0, "True": 1.0, "TRUE": 1.0, "true": 1.0}
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ class Variable:
 
     def code_of(self, level: object) -> float:
         """The value of a level that a user has named, by its label or its code."""
-        code = self._find(level_name(level))
+        (code,) = self._find([level_name(level)])
         if code is None and self.coded:
             code = self._own_code(numbers_in(pd.Index([level_name(level)]))[0])
         if code is None:
@@ -53,9 +58,10 @@ class Variable:
     def values_in(self, data: pd.DataFrame) -> Vector:
         if self.levels is None:
             return numbers_of(data, self.name)
-        categories = as_categories(column_of(data, self.name)).remove_unused_categories()
-        names = list(categories.categories)
-        codes = [self._find(name) for name in names]
+        categories = as_categories(column_of(data, self.name), keep_case=True)
+        categories = categories.remove_unused_categories()
+        names = categories.categories.tolist()
+        codes = self._find(names)
         if None in codes and self.coded:
             # One table may hold the labels and the other the bare codes.
             their_codes = codes_of(data, column_name(data, self.name))
@@ -72,14 +78,21 @@ class Variable:
             )
         return np.array([*codes, np.nan])[categories.codes]
 
-    def _find(self, name: str) -> float | None:
-        levels = self.levels or ()
-        if name in levels:
-            return self.codes[levels.index(name)]
-        alike = [
-            c for level, c in zip(levels, self.codes, strict=True) if fold(level) == fold(name)
-        ]
-        return alike[0] if len(alike) == 1 else None
+    def _find(self, names: list[str]) -> list[float | None]:
+        """The code of the level that each name spells, exactly or else but for case and spacing."""
+        known = dict(zip(self.levels or (), self.codes, strict=False))
+        if all(name in known for name in names):
+            return [known[name] for name in names]
+        groups = {fold(group[0]): group for group in alike(known)}
+
+        def find(name: str) -> float | None:
+            if name in known:
+                return known[name]
+            group = groups.get(fold(name), [])
+            same = len(group) == 1 and not case_matters([*group, name], groups)
+            return known[group[0]] if same else None
+
+        return [find(name) for name in names]
 
     def _own_code(self, number: float) -> float | None:
         return float(number) if number in self.codes else None
@@ -91,14 +104,15 @@ def read_variable(
     """What a column is, and its values. Text, true/false and labelled columns are categorical."""
     name, column = column_name(data, name), column_of(data, name)
     variable = Variable(name, label_of(data, name))
-    _refuse_dates(column, name)
+    if not categorical or column.dtype.kind in "mM":
+        _refuse_dates(column, name)
     if _is_number(column) and not categorical:
         return variable, numbers_of(data, name)
     categories = as_categories(column)
     declared = categorical or isinstance(column.dtype, pd.CategoricalDtype)
     if not declared and means_numbers(categories):
         return variable, numbers_of(data, name)
-    levels = tuple(categories.categories)
+    levels = tuple(categories.categories.tolist())
     codes = _codes(data, name, categories.categories)
     coded = not np.isnan(codes).any() and len(set(codes)) == len(codes)
     codes = codes if coded else np.arange(len(levels), dtype=float)
@@ -107,23 +121,19 @@ def read_variable(
 
 
 def numbers_of(data: pd.DataFrame, name: str) -> Vector:
-    """A column that must hold numbers. A labelled column gives its codes."""
+    """A column that must hold numbers: a labelled one's codes, unless its labels are numbers."""
     name, column = column_name(data, name), column_of(data, name)
     _refuse_dates(column, name)
     if _is_number(column):
         values = column.to_numpy(float, na_value=np.nan)
     else:
         categories = as_categories(column)
-        values = np.append(_codes(data, name, categories.categories), np.nan)[categories.codes]
-        stray = np.flatnonzero(np.isnan(values) & (categories.codes >= 0))
-        if stray.size:
-            text = categories[stray[0]]
-            raise DataError(
-                f"Column {name!r} should hold numbers, but {row_name(data, stray[0])} has "
-                f"{text!r}. Correct it, or name it as missing with "
-                f"{option(f'cm.read(..., missing=[{text!r}])', '--na')}; or, if the column holds "
-                f"categories, name it with {option('cm.read(..., categorical=)', '--categorical')}."
-            )
+        levels = categories.categories
+        numbers = numbers_in(levels, data.attrs.get("decimal"))
+        numbers = _codes(data, name, levels) if np.isnan(numbers).any() else numbers
+        values = np.append(numbers, np.nan)[categories.codes]
+        if (stray := np.isnan(values) & (categories.codes >= 0)).any():
+            raise _not_numbers(data, name, categories, stray)
     if np.isinf(values).any():
         row = row_name(data, int(np.isinf(values).argmax()))
         raise DataError(f"Column {name!r} is infinite in {row}. Correct it, or leave it empty.")
@@ -132,10 +142,25 @@ def numbers_of(data: pd.DataFrame, name: str) -> Vector:
 
 def _codes(data: pd.DataFrame, name: str, levels: pd.Index) -> Vector:
     """The number that each level stands for, or NaN."""
-    stored = {"False": 0.0, "True": 1.0, **codes_of(data, name)}
+    stored = _TRUTHS | codes_of(data, name)
     if all(level in stored for level in levels):
         return np.array([stored[level] for level in levels], float)
-    return numbers_in(levels)
+    return numbers_in(levels, data.attrs.get("decimal"))
+
+
+def _not_numbers(data: pd.DataFrame, name: str, cells: pd.Categorical, stray: Mask) -> DataError:
+    """Blames a cell that is no number in any country, if there is one."""
+    worse = stray & ~np.append(cells.categories.str.fullmatch(NUMERAL.pattern), True)[cells.codes]
+    row = int((worse if worse.any() else stray).argmax())
+    text = cells[row]
+    remedy = f"name it as missing with {option(f'cm.read(..., missing=[{text!r}])', '--na')}"
+    if not worse.any():
+        remedy = f"name the decimal mark with {option('cm.read(..., decimal=)', '--decimal')}"
+    return DataError(
+        f"Column {name!r} should hold numbers, but {row_name(data, row)} has {text!r}. Correct it, "
+        f"or {remedy}; or, if the column holds categories, name it with "
+        f"{option('cm.read(..., categorical=)', '--categorical')}."
+    )
 
 
 def _is_number(column: pd.Series) -> bool:
@@ -143,8 +168,7 @@ def _is_number(column: pd.Series) -> bool:
 
 
 def _refuse_dates(column: pd.Series, name: str) -> None:
-    kind = types.infer_dtype(column) if column.dtype == object else ""
-    if column.dtype.kind in "mM" or kind.startswith(("date", "time")):
+    if holds_dates(column) or holds_times(column):
         raise DataError(
             f"Column {name!r} holds dates or times. Turn them into a number first, such as an age "
             "or the days since admission."

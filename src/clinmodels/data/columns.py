@@ -1,0 +1,143 @@
+"""The type of each column of a file that stores only text."""
+
+from collections import Counter
+from collections.abc import Collection
+from string import ascii_lowercase
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clinmodels.data.assumptions import assume
+from clinmodels.data.cells import MISSING_SPELLINGS
+from clinmodels.data.numerals import (
+    STORED_POINT,
+    Cells,
+    Marks,
+    cells_of,
+    marks_in,
+    numbers_in,
+    plain_numbers,
+    respelt,
+)
+from clinmodels.data.tables import source_of, with_columns
+from clinmodels.errors import DataError, listing, option
+
+_PADDING = " \t\r\n\0\u00a0\u2009\u202f\u200b\u3000\ufeff"
+# Missing only among numbers: 'null' is also a genotype.
+_NO_NUMBER = ["NULL", "null", "Nan", "Na", *(f".{letter}" for letter in ascii_lowercase)]
+_TRUTHS = ["True", "TRUE", "true", "False", "FALSE", "false"]
+
+
+def tidy(cells: Cells) -> Cells:
+    """Without stray spaces, and null where the text spells a missing value."""
+    return _without(pc.utf8_trim(cells, _PADDING), MISSING_SPELLINGS)
+
+
+def as_text(cells: Cells) -> pd.Series:
+    return pd.Series(pd.array(cells, dtype="str"))
+
+
+def settle_types(
+    data: pd.DataFrame, decimal: str | None, categorical: Collection[int]
+) -> pd.DataFrame:
+    """Columns of text as numbers or true/false where every cell is one, and otherwise as text.
+
+    `categorical` gives the positions of columns whose cells are names, whatever they look like.
+    """
+    texts, plain, marks = [], [], []
+    for place, (_, column) in enumerate(data.items()):
+        cells = cells_of(column)
+        numbers = plain_numbers(cells)
+        if numbers is None:
+            numbers = plain_numbers(cells := tidy(cells))
+        whole = numbers is not None and _undivided(cells, numbers)
+        texts.append(cells)
+        plain.append(numbers)
+        marks.append(Marks() if whole or place in categorical else marks_in(cells))
+    doubt = decimal is None
+    decimal = decimal or _decimal_mark(data, texts, marks)
+
+    columns, grouped = [], []
+    for place, (cells, numbers, found) in enumerate(zip(texts, plain, marks, strict=True)):
+        if numbers is None or (decimal == "," and found.open):
+            cells = pc.replace_substring(cells, STORED_POINT, decimal)
+            numbers = plain_numbers(respelt(_without(cells, _NO_NUMBER), decimal))
+        if place in categorical and numbers is not None and _merges_codes(cells, numbers):
+            numbers = None
+        if numbers is not None and not numbers.count() and cells.null_count < len(cells):
+            numbers = None
+        if found.open and decimal not in found.open and found.shown <= {decimal}:
+            grouped.append(f"{data.columns[place]}")
+        columns.append(_words(cells) if numbers is None else numbers)
+
+    typed = with_columns(data, columns)
+    if decimal == "," or grouped or not doubt:
+        typed.attrs["decimal"] = decimal
+    if doubt and decimal == ",":
+        assume(typed, "decimal commas")
+    if doubt and grouped:
+        assume(typed, f"marks between thousands in {listing(grouped)}")
+    return typed
+
+
+def _undivided(cells: Cells, numbers: pd.Series) -> bool:
+    """Whether no cell has a decimal point. Whole numbers with gaps are floats too."""
+    if numbers.dtype.kind == "i":
+        return True
+    return not any(pc.any(pc.match_substring(part, ".")).as_py() for part in (cells[:99], cells))
+
+
+def _decimal_mark(data: pd.DataFrame, texts: list[Cells], marks: list[Marks]) -> str:
+    """The mark that the file's numbers show, which must settle every number like 2.913."""
+    separator = data.attrs.get("separator")
+    votes = Counter(mark for found in marks for mark in found.shown)
+    commas = votes[","] > votes["."] or (votes[","] > 0 and separator == ";")
+    decimal = "," if commas else "."
+    for name, cells, found in zip(data.columns, texts, marks, strict=True):
+        if not found.open or len(found.shown) == 1:
+            continue
+        # A comma between cells suggests a point in numbers, but not for 2.913 among hundreds.
+        usual = separator == "," and "." in found.open
+        if len(votes) == 1 and not (usual and commas):
+            continue
+        if usual and not commas and not _among_hundreds(cells):
+            continue
+        small, large = (
+            float(found.open.replace(",", ".")),
+            found.open.replace(",", "").replace(".", ""),
+        )
+        mark, other = (",", ".") if "," in found.open else (".", ",")
+        raise DataError(
+            f"Column {name!r} of {source_of(data)} has {found.open}, which could be about "
+            f"{small:.0f} or {large}. Name the decimal mark: {_decimal_option(mark)} for the "
+            f"first, {_decimal_option(other)} for the second."
+        )
+    return decimal
+
+
+def _decimal_option(mark: str) -> str:
+    return option(f'cm.read(..., decimal="{mark}")', f'--decimal "{mark}"')
+
+
+def _among_hundreds(cells: Cells) -> bool:
+    texts = pd.Index(as_text(pc.unique(cells).drop_null()))
+    sizes, pointed = np.abs(numbers_in(texts)), texts.str.contains(".", regex=False)
+    return bool((sizes[~pointed] >= 100).any() and (sizes[pointed] < 100).all())
+
+
+def _merges_codes(cells: Cells, numbers: pd.Series) -> bool:
+    """As the diagnoses 250.1 and 250.10 would merge. Only 1 and 1.0 are surely the same."""
+    fractions = (numbers.dropna() % 1 != 0).any()
+    return bool(fractions and numbers.nunique() < pc.count_distinct(cells).as_py())
+
+
+def _words(cells: Cells) -> pd.Series:
+    truths = pc.index_in(cells, pa.array(_TRUTHS))
+    return as_text(cells) if truths.null_count else pd.Series(np.array(truths) < len(_TRUTHS) // 2)
+
+
+def _without(cells: Cells, spellings: Collection[str]) -> Cells:
+    gaps = pc.is_in(cells, pa.array(list(spellings)))
+    return pc.if_else(gaps, None, cells) if pc.any(gaps).as_py() else cells

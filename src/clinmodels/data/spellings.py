@@ -1,0 +1,54 @@
+"""Which spellings name the same level, and where letter case carries the meaning."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+
+import numpy as np
+
+from clinmodels.data.tables import fold
+
+_ALLELES = re.compile(r"(?:([a-z])[/| ]?\1 ?)+")  # Aa, A/a, CcEe
+_BASES = re.compile(r"([acgt])[/| ]?(?!\1)[acgt]")  # AG, where the letter tells the allele
+_ROMAN = {"i", "iii", "iv"}
+_INITIALS = set("ynmftj")
+
+
+def alike(names: Iterable[str]) -> list[list[str]]:
+    """The names in groups that differ only by case and spacing."""
+    groups = defaultdict(list)
+    for name in sorted(names):
+        groups[fold(name)].append(name)
+    return list(groups.values())
+
+
+def merged_spellings(names: list[str], codes: np.ndarray) -> dict[str, str]:
+    """The level of each name: the commonest of the spellings that mean the same."""
+    frequency: Counter[str] = Counter()
+    for name, count in zip(
+        names, np.bincount(codes + 1, minlength=len(names) + 1)[1:], strict=True
+    ):
+        frequency[name] += count
+    groups = alike(frequency)
+    keys = {fold(group[0]) for group in groups}
+    level = {}
+    for group in groups:
+        commonest = max(group, key=frequency.__getitem__)
+        apart = case_matters(group, keys)
+        level |= {name: name if apart else commonest for name in group}
+    return level
+
+
+def case_matters(group: Collection[str], keys: Collection[str]) -> bool:
+    """Whether spellings that fold to one of a column's `keys` are different levels."""
+    if len(group) < 2:
+        return False
+    key = fold(next(iter(group)))
+    if _ALLELES.fullmatch(key):
+        stage = key == "ii" and any(other in _ROMAN for other in keys)
+        return not stage and not any(_BASES.fullmatch(other) for other in keys)
+    if len(key) == 1:  # D and d, if the column holds nothing else
+        return len(keys) == 1 and key not in _INITIALS
+    # Nobody types one word both as aB3x and as Ab3X: those are two codes.
+    odd = [n for n in group if n not in (n.lower(), n.upper(), n.title(), n.capitalize())]
+    return len(odd) > 1 and " " not in key
