@@ -18,6 +18,7 @@ from .resampling.schemes import Bootstrap as Bootstrap
 from .risk.regression import logistic as logistic
 from .risk.selection import Backward as Backward
 from .risk.selection import Forward as Forward
+from .studies.multicentre import simulate_multicentre as simulate_multicentre
 from .validation.validating import validate as validate
 
 __version__: str

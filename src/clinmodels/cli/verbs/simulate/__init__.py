@@ -1,0 +1,1 @@
+"""Compare methods by simulation: for data from several centres, or with missing values."""

@@ -1,0 +1,1 @@
+"""Simulation studies that compare methods, on published settings or a user's."""
