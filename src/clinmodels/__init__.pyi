@@ -7,6 +7,8 @@ from .missing.imputers import MultivariateNormal as MultivariateNormal
 from .reference.centiles import centiles as centiles
 from .reference.published import read_reference as read_reference
 from .missing.pooling import pool as pool
+from .growth.latent_growth import latent_growth as latent_growth
+from .studies.missingness import simulate_missingness as simulate_missingness
 from .errors import DataError as DataError
 from .errors import Error as Error
 from .errors import FitError as FitError
