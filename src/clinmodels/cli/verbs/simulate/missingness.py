@@ -1,0 +1,81 @@
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+import clinmodels as cm
+from clinmodels.cli.output import DEFAULT_OUTPUT, Output
+from clinmodels.cli.reading import DEFAULT_READING, Reading, items
+from clinmodels.cli.repeated import DEFAULT_REPEATED, Repeated, imputer
+from clinmodels.errors import OptionError
+
+
+def missingness(
+    data: Annotated[
+        str | None, Parameter(help="A data file. Without it, a cohort of 369 is simulated.")
+    ] = None,
+    /,
+    *,
+    mcar: str = "0.1,0.2,0.3",
+    mar: str = "0.2",
+    mnar: str = "0.3",
+    withheld: str | None = None,
+    impute: Literal["normal", "chained"] = "normal",
+    imputations: int = 5,
+    auxiliary: tuple[str, ...] = (),
+    reps: int = 200,
+    seed: int | None = None,
+    jobs: int | None = None,
+    repeated: Repeated = DEFAULT_REPEATED,
+    reading: Reading = DEFAULT_READING,
+    output: Output = DEFAULT_OUTPUT,
+) -> None:
+    """Compare listwise deletion, FIML and imputation for a growth curve under dropout.
+
+    Example: `clinmodels simulate missingness --reps 100 --seed 1`
+
+    Parameters
+    ----------
+    mcar
+        The shares of subjects who leave at random (0.1,0.2,0.3), or none.
+    mar
+        The shares who leave, from the upper half at the first wave (0.2), or none.
+    mnar
+        The shares who leave, from the upper half at the last wave (0.3), or none.
+    withheld
+        A column that decides who leaves under --mnar, in place of the last wave.
+    impute
+        Impute from a multivariate normal model (the default), or by chained equations.
+    imputations
+        The number of imputations (5).
+    auxiliary
+        Further columns that inform the imputations, with commas between.
+    reps
+        The number of repetitions (200).
+    seed
+        The seed of all that is random. Without it, one is drawn and shown.
+    jobs
+        The number of cores to use (all).
+    """
+    output.check(data)
+    if data is None and reading != DEFAULT_READING:
+        raise OptionError("--where and the other reading options need a data file.")
+    study = cm.simulate_missingness(
+        None if data is None else reading.read(data),
+        **repeated.options(),
+        mcar=_shares("--mcar", mcar),
+        mar=_shares("--mar", mar),
+        mnar=_shares("--mnar", mnar),
+        withheld=withheld,
+        impute=imputer(impute, imputations, auxiliary),
+        reps=reps,
+        seed=seed,
+        n_jobs=jobs,
+    )
+    output.show(study)
+
+
+def _shares(name: str, text: str) -> list[float]:
+    try:
+        return [] if text == "none" else [float(item) for item in items((text,))]
+    except ValueError:
+        raise OptionError(f"{name} takes shares such as 0.1,0.2, or none, not {text!r}.") from None
