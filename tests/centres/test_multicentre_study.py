@@ -6,11 +6,14 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from oracle import from_r
 from pandas.testing import assert_frame_equal
 
 import clinmodels as cm
-from clinmodels.studies.multicentre_population import Predictors, Scenario, population
-from clinmodels.studies.multicentre_repetition import Repetition, Work
+from clinmodels.numerics.segments import Centres
+from clinmodels.studies.multicentre_population import Population, Predictors, Scenario, population
+from clinmodels.studies.multicentre_repetition import Repetition, Work, measure
+from clinmodels.studies.multicentre_strategies import Sample, regressions
 
 SMALL = {"centres": 4, "patients": 40, "icc": 0.1, "continuous": 1, "binary": 1, "forest_reps": 0}
 FLAGS = [word for name, value in SMALL.items() for word in (f"--{name.replace('_', '-')}", value)]
@@ -30,6 +33,16 @@ def test_a_sample_has_distinct_rows_from_a_population_with_the_stated_rate():
     assert 300 <= source.centres.sizes.min() < source.centres.sizes.max() <= 1000
     assert len(set(rows)) == 15_000
     assert sorted(source.centres.take(rows).sizes) == [0] * 50 + [300] * 50
+
+
+def test_a_repetition_equals_lme4_glm_and_metafor():
+    expected = from_r("multicentre")
+    data = pd.DataFrame(expected["data"])
+    columns = np.stack([np.ones(len(data)), data["x1"], data["x2"]])
+    source = Population(columns, data["y"].to_numpy(float), Centres.of(data["centre"].values - 1))
+    sample = Sample(source, np.flatnonzero(data["drawn"]))
+    found = measure(list(regressions(sample)), sample)
+    assert_frame_equal(pd.DataFrame(found), pd.DataFrame(expected["measures"]), atol=1e-4)
 
 
 def test_large_samples_find_the_truth():
