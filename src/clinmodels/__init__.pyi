@@ -17,10 +17,23 @@ from .errors import OptionError as OptionError
 from .errors import OutputError as OutputError
 from .errors import SeparationError as SeparationError
 from .resampling.schemes import Bootstrap as Bootstrap
-from .risk.regression import logistic as logistic
+from .errors import ClusterError as ClusterError
+from .resampling.schemes import KFold as KFold
+from .resampling.schemes import LeaveOneClusterOut as LeaveOneClusterOut
+from .resampling.schemes import Split as Split
+from .risk.developing import cox as cox
+from .risk.developing import logistic as logistic
+from .risk.models.classifier import classifier as classifier
+from .risk.penalties import Firth as Firth
+from .risk.penalties import Lasso as Lasso
+from .risk.penalties import Ridge as Ridge
+from .risk.published import published as published
 from .risk.selection import Backward as Backward
 from .risk.selection import Forward as Forward
 from .studies.multicentre import simulate_multicentre as simulate_multicentre
-from .validation.validating import validate as validate
+from .validation.evaluating import evaluate as evaluate
+from .validation.evaluating import evaluate_risks as evaluate_risks
+from .validation.internal.validating import validate as validate
+from .validation.recalibration import recalibrate as recalibrate
 
 __version__: str

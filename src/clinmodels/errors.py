@@ -38,6 +38,10 @@ class OutputError(Error):
     """A file cannot be written."""
 
 
+class ClusterError(Error):
+    """A Dask cluster cannot be reached, or cannot do the work."""
+
+
 def option(python: str, shell: str) -> str:
     """An option as this user would type it."""
     return shell if on_command_line.get() else python

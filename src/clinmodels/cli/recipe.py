@@ -12,7 +12,7 @@ from clinmodels.errors import OptionError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from clinmodels.risk.model import RiskModel
+    from clinmodels.risk.models.base import RiskModel
     from clinmodels.risk.selection import Selection
 
 FormulaText = Annotated[

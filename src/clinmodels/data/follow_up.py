@@ -27,6 +27,10 @@ class FollowUp:
     event: Event
 
     @property
+    def name(self) -> str:
+        return f"Surv({self.time.name}, {self.event.name})"
+
+    @property
     def label(self) -> str:
         """For an axis of time."""
         own = self.variables[0].label if self.time.expression.column is not None else ""

@@ -56,6 +56,10 @@ def p_equals(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {fixed(p)}"
 
 
+def chi_square(statistic: float, df: float, p: float) -> str:
+    return f"chi-square {statistic:.2f} on {df:.0f} df, {p_equals(p)}"
+
+
 def span(lower: float, upper: float, write: Format = fixed) -> str:
     return "" if math.isnan(lower) or math.isnan(upper) else f"{write(lower)} to {write(upper)}"
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import matplotlib as mpl
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
@@ -67,6 +68,18 @@ def new_figure(width: float, height: float) -> Iterator[Figure]:
     """A figure of that many inches. What is drawn inside the block takes the house style."""
     with mpl.rc_context(_style()):
         yield _Figure(figsize=(width, height), layout="constrained")
+
+
+@contextmanager
+def panel_grid(count: int, share_y: bool = False) -> Iterator[tuple[Figure, list[Axes]]]:
+    """A figure of that many small panels, up to four in a row."""
+    rows = -(-count // 4)
+    across = -(-count // rows)
+    with new_figure(0.6 + 2.1 * across, 2.2 * rows) as figure:
+        panels = list(figure.subplots(rows, across, squeeze=False, sharey=share_y).flat)
+        for spare in panels[count:]:
+            spare.remove()
+        yield figure, panels[:count]
 
 
 def write_figure(figure: Figure, target: Path | IO[bytes], form: str, dpi: int = 300) -> None:

@@ -11,8 +11,22 @@ from clinmodels.measures.discrimination import c_statistic
 from clinmodels.measures.hosmer_lemeshow import risk_groups
 from clinmodels.measures.outcomes import Measures, Predictions, Weighting
 from clinmodels.numerics.arrays import Batch, Indices, Mask, Vector, ratio
-from clinmodels.numerics.logistic import expit
+from clinmodels.numerics.logistic import expit, logit
 from clinmodels.numerics.ranks import TIE, Ranking
+
+RISK_MARGIN = 0.001
+
+
+def open_risks(risks: Batch) -> Batch:
+    """With 0 and 1, which have no log odds, moved inward, but never past another risk."""
+    nearest = np.minimum(risks, 1 - risks)
+    least = np.min(nearest, axis=1, keepdims=True, where=nearest > 0, initial=1.0)
+    margin = np.minimum(RISK_MARGIN, least / 2)
+    return np.clip(risks, margin, 1 - np.maximum(margin, 1e-16))
+
+
+def predictions_from_risks(risks: Batch) -> Predictions:
+    return Predictions(logit(open_risks(risks)), risks)
 
 
 @dataclass(frozen=True)
@@ -24,6 +38,12 @@ class BinaryOutcome:
 
     def risks(self, predictions: Predictions) -> Batch:
         return expit(predictions.linear) if predictions.risks is None else predictions.risks
+
+    def predictions(self, risks: Batch) -> Predictions:
+        return predictions_from_risks(risks)
+
+    def summaries(self) -> dict[str, Vector]:
+        return {"event": self.events}
 
     def assess(self, predictions: Predictions) -> BinaryAssessment:
         return BinaryAssessment(self.events, predictions.linear, self.risks(predictions))

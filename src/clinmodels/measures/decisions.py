@@ -49,6 +49,13 @@ def net_benefit(assessment: Assessment, thresholds: Vector) -> pd.DataFrame:
     return pd.DataFrame(benefits, pd.Index(thresholds, name="threshold"))
 
 
+def round_thresholds(assessment: Assessment) -> Vector:
+    """Up to four round thresholds that divide these patients."""
+    choices = np.array([0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5])
+    highest = np.searchsorted(choices, np.quantile(assessment.risks, 0.98), "right")
+    return choices[: max(highest, 1)][-4:]
+
+
 def useful_thresholds(assessment: Assessment) -> Vector:
     """A hundred thresholds, up to a round one that nearly all the risks are below."""
     top = 1.2 * np.quantile(assessment.risks, 0.99)

@@ -12,6 +12,8 @@ Measures = dict[str, Vector]
 MEASURE_LABELS = {
     "c_statistic": "C statistic",
     "somers_d": "Somers' D",
+    "c_within": "C within centres",
+    "uno_c": "Uno's C, to the horizon",
     "calibration_slope": "Calibration slope",
     "calibration_intercept": "Calibration intercept",
     "brier": "Brier score",
@@ -31,6 +33,11 @@ class Predictions:
     linear: Batch  # (batch, n): the risk on the scale of the outcome's link
     risks: Batch | None = None  # where they came first, since a risk of 0 or 1 has no link
 
+    def take(self, rows: Indices) -> "Predictions":
+        return Predictions(
+            self.linear[:, rows], None if self.risks is None else self.risks[:, rows]
+        )
+
 
 class Weighting(NamedTuple):
     """Rows to measure predictions on."""
@@ -47,6 +54,12 @@ class Outcome(Protocol):
     def take(self, rows: Indices) -> "Outcome": ...
 
     def risks(self, predictions: Predictions) -> Batch: ...
+
+    def predictions(self, risks: Batch) -> Predictions:
+        """Risks from any source, put on the scale of the link."""
+
+    def summaries(self) -> dict[str, Vector]:
+        """The columns that stand for the outcome in an imputation model."""
 
     def assess(self, predictions: Predictions) -> Assessment:
         """For one model's predictions."""

@@ -32,7 +32,7 @@ def draw_roc(axes: Axes, curves: Mapping[str, pd.DataFrame]) -> None:
         axes.plot(
             1 - shown["specificity"], shown["sensitivity"], color=colour, label=label, clip_on=False
         )
-    _square(axes, 1.0, "1 − specificity", "Sensitivity")
+    square(axes, 1.0, "1 − specificity", "Sensitivity")
     if len(curves) > 1:
         axes.legend(loc="lower right")
 
@@ -89,7 +89,7 @@ def draw_groups(axes: Axes, groups: pd.DataFrame, limit: float | None = None) ->
         elinewidth=0.8, label="Groups, with 95% CI", zorder=3,
     )  # fmt: skip
     limit = limit or risk_limit(groups["risk"], groups["upper"])
-    _square(axes, limit, "Predicted risk", "Observed risk")
+    square(axes, limit, "Predicted risk", "Observed risk")
 
 
 def draw_calibration(axes: Axes, assessment: Assessment, groups: int) -> None:
@@ -138,7 +138,7 @@ def _binned(assessment: Assessment, edges: Vector) -> tuple[Vector, Vector]:
     return np.maximum(-np.diff(events), 0), np.maximum(-np.diff(others), 0)
 
 
-def _square(axes: Axes, limit: float, across: str, up: str) -> None:
+def square(axes: Axes, limit: float, across: str, up: str) -> None:
     axes.plot([0, limit], [0, limit], **GUIDE)
     axes.set(xlim=(0, limit), ylim=(0, limit), xlabel=across, ylabel=up)
     axes.set_box_aspect(1)

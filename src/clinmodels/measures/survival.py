@@ -6,11 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
+from clinmodels.measures.binary import open_risks
 from clinmodels.measures.censoring import Censoring
 from clinmodels.measures.concordance import harrell_c, ranks_of
 from clinmodels.measures.outcomes import Measures, Predictions, Weighting
 from clinmodels.measures.survival_assessment import SurvivalAssessment
-from clinmodels.measures.survival_calibration import cox_slope, inverse_cloglog, level_shift
+from clinmodels.measures.survival_calibration import (
+    cloglog,
+    cox_slope,
+    inverse_cloglog,
+    level_shift,
+)
 from clinmodels.numerics.arrays import Batch, Indices, Mask, Vector, ratio
 from clinmodels.numerics.risk_sets import RiskSets, risk_order
 
@@ -29,6 +35,16 @@ class SurvivalOutcome:
     def risks(self, predictions: Predictions) -> Batch:
         given = predictions.risks
         return inverse_cloglog(predictions.linear) if given is None else given
+
+    def predictions(self, risks: Batch) -> Predictions:
+        return Predictions(cloglog(open_risks(risks)), risks)
+
+    def summaries(self) -> dict[str, Vector]:
+        """The event and the Nelson-Aalen hazard at each row's time (White and Royston 2009)."""
+        _, sets, _ = self._sorted
+        ones = np.ones((1, len(self.time)))
+        hazard = (sets.failing(ones) / sets.at_risk(ones))[0, ::-1].cumsum()
+        return {"event": self.events, "hazard": np.append(0, hazard)[sets.passed(self.time)]}
 
     def assess(self, predictions: Predictions) -> SurvivalAssessment:
         risks = self.risks(predictions)

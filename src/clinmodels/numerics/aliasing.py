@@ -12,20 +12,27 @@ _LEAST_PIVOT = 1e-9
 class Aliasing:
     """The linear dependencies of a design in each member of a batch."""
 
-    def __init__(self, design: Design, counts: Batch) -> None:
+    def __init__(self, size: int, doubtful: Indices, gram: Batch) -> None:
+        """From the cross-products of the members, in order, that may have a dependency."""
+        self._deficient, self._gram = doubtful, gram
+        self.affected: Mask = np.zeros(size, bool)
+        if doubtful.size:
+            kept = independent_columns(gram, np.ones(gram.shape[:2], bool))
+            self.affected[doubtful] = ~kept.all(axis=1)
+
+    @classmethod
+    def among_rows(cls, design: Design, counts: Batch) -> "Aliasing":
         # Full rank in the first rows is full rank, so large samples are seldom read to the end.
-        self._deficient = np.arange(len(counts))
-        self._gram = np.zeros((len(counts), design.width, design.width))
+        doubtful = np.arange(len(counts))
+        gram = np.zeros((len(counts), design.width, design.width))
         for rows in row_blocks(len(counts), counts.shape[1], design.width):
-            self._gram += design.take(self._deficient).gram(counts[self._deficient, rows], rows)
-            still = ~_full_rank(self._gram)
-            self._deficient, self._gram = self._deficient[still], self._gram[still]
-            if not still.any():
+            gram += design.gram(counts[doubtful, rows], rows)
+            still = np.flatnonzero(~_full_rank(gram))
+            if len(still) < len(doubtful):
+                doubtful, gram, design = doubtful[still], gram[still], design.take(still)
+            if not still.size:
                 break
-        self.affected: Mask = np.zeros(len(counts), bool)
-        if self._deficient.size:
-            kept = independent_columns(self._gram, np.ones(self._gram.shape[:2], bool))
-            self.affected[self._deficient] = ~kept.all(axis=1)
+        return cls(len(counts), doubtful, gram)
 
     def estimable(self, members: Indices, wanted: Mask) -> Mask:
         """The wanted columns of those members, less each that the ones before it determine."""

@@ -24,6 +24,12 @@ def ratio(numerator: Batch | float, denominator: Batch | float) -> Batch:
         return np.divide(numerator, denominator)
 
 
+def known_mean(values: Batch) -> Batch:
+    """The mean along the last axis of the values that are finite; NaN if none is."""
+    known = np.isfinite(values)
+    return ratio(np.where(known, values, 0).sum(axis=-1), known.sum(axis=-1))
+
+
 def members_of(batch: Batch, members: Indices) -> Batch:
     """Those rows of a batch. A single row stands for every member, and is kept."""
     return batch if len(batch) == 1 else batch[members]

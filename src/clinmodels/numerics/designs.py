@@ -69,6 +69,9 @@ class SharedDesign:
         block = self.columns[:, rows]
         return np.stack([(block * member) @ block.T for member in weights])
 
+    def __getstate__(self) -> dict[str, Matrix]:
+        return {"columns": self.columns}  # the pairs are quicker made than sent
+
     @cached_property
     def _pairs(self) -> tuple[Matrix, Indices]:
         """Each row's products of two columns, and where each belongs in a p × p matrix."""

@@ -60,11 +60,14 @@ def maximise(
     start: Batch,
     free: Mask | None = None,
     tolerance: float = RESAMPLE_TOLERANCE,
+    *,
+    finite: bool = False,
 ) -> Solution:
     """Maximise each member over its `free` parameters; the others keep their starting values.
 
     Near a finite maximum, Newton's steps collapse. Where the maximum lies at infinity, the value
-    stops rising while the steps keep their length, and that is how separation is told.
+    stops rising while the steps keep their length, and that is how separation is told. An
+    objective that is known to be `finite` is spared that test, which slow convergence could fail.
     """
     size, width = start.shape
     free = np.ones((size, width), bool) if free is None else free
@@ -86,7 +89,7 @@ def maximise(
         accepted = (found.value >= best - 1e-11 * (1 + np.abs(best))) & np.isfinite(decrement)
         settled = accepted & (decrement < tolerance) & (length < _NEGLIGIBLE_STEP)
         running_away = (
-            accepted
+            (accepted & (not finite))
             & (decrement < RESAMPLE_TOLERANCE)
             & (length > np.maximum(_NEGLIGIBLE_STEP, 0.8 * last_length))
         )

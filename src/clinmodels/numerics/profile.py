@@ -28,38 +28,53 @@ class _Recast:
         return Evaluation(value, np.vecmat(gradient, matrix), matrix.mT @ information @ matrix)
 
 
-def profile_limits(objective: Objective, fit: Solution, contrasts: Batch) -> Vector:
-    """The upper 95% limit of each contrast, for a fit of a batch of one.
+class Profile:
+    """The best fits with each contrast held, about the fit of a batch of one."""
 
-    The root of the deviance, over the distance from the estimate, is nearly linear in that
-    distance. Interpolating it takes one or two rounds.
-    """
-    size, width = contrasts.shape
-    contrasts = contrasts * fit.free
-    se = np.sqrt(np.vecdot(contrasts @ fit.covariance[0], contrasts))
-    pivots = np.abs(contrasts).argmax(axis=1)
-    recast = np.tile(np.eye(width), (size, 1, 1))
-    recast[np.arange(size), pivots] = contrasts / np.abs(contrasts).max(axis=1, keepdims=True)
-    search = _Recast(objective.take(np.zeros(size, np.intp)), np.linalg.inv(recast))
-    best, free = recast @ fit.parameters[0], fit.free & (np.arange(width) != pivots[:, None])
-    # How all parameters move as the contrast rises by a standard error.
-    paths = np.matvec(recast, contrasts @ fit.covariance[0]) / se[:, None]
+    def __init__(self, objective: Objective, fit: Solution, contrasts: Batch, finite: bool) -> None:
+        size, width = contrasts.shape
+        contrasts = contrasts * fit.free
+        self._top, self._finite = fit.value, finite
+        self._estimate = contrasts @ fit.parameters[0]
+        self._se = np.sqrt(np.vecdot(contrasts @ fit.covariance[0], contrasts))
+        pivots = np.abs(contrasts).argmax(axis=1)
+        recast = np.tile(np.eye(width), (size, 1, 1))
+        recast[np.arange(size), pivots] = contrasts / np.abs(contrasts).max(axis=1, keepdims=True)
+        self._search = _Recast(objective.take(np.zeros(size, np.intp)), np.linalg.inv(recast))
+        self._best = recast @ fit.parameters[0]
+        self._free = fit.free & (np.arange(width) != pivots[:, None])
+        # How all parameters move as the contrast rises by a standard error.
+        self._paths = np.matvec(recast, contrasts @ fit.covariance[0]) / self._se[:, None]
 
-    active, limits = np.arange(size), np.full(size, np.nan)
-    distance, last_distance, last_rate = np.full(size, Z_95), np.zeros(size), np.ones(size)
-    for _ in range(_MOST_ROUNDS):
-        held = maximise(search.take(active), best[active] + paths * distance[:, None], free[active])
-        root = np.sqrt(2 * np.maximum(fit.value - held.value, 1e-12))
-        rate = root / distance
-        steepness = rate + distance * ratio(rate - last_rate, distance - last_distance)
-        step = (Z_95 - root) / np.where(steepness > rate / 10, steepness, rate / 10)
-        target = distance + np.clip(step, -distance / 2, distance)
-        close = np.abs(step) < _CLOSE
-        limits[active[close]] = target[close]
-        rest = ~close & held.converged
-        if not rest.any():
-            break
-        paths = ((held.parameters - best[active]) / distance[:, None])[rest]
-        active, last_distance, last_rate = active[rest], distance[rest], rate[rest]
-        distance = target[rest]
-    return contrasts @ fit.parameters[0] + se * limits
+    def statistics(self) -> Vector:
+        """The likelihood-ratio chi-square for each contrast being 0."""
+        moves = -self._paths * (self._estimate / self._se)[:, None]
+        return 2 * np.maximum(self._top - self._held(np.arange(len(moves)), moves).value, 0)
+
+    def upper_limits(self) -> Vector:
+        """The root of the deviance, over the distance from the estimate, is nearly linear in that
+        distance. Interpolating it finds the 95% limit in one or two rounds.
+        """
+        size, paths = len(self._se), self._paths
+        active, limits = np.arange(size), np.full(size, np.nan)
+        distance, last_distance, last_rate = np.full(size, Z_95), np.zeros(size), np.ones(size)
+        for _ in range(_MOST_ROUNDS):
+            held = self._held(active, paths * distance[:, None])
+            root = np.sqrt(2 * np.maximum(self._top - held.value, 1e-12))
+            rate = root / distance
+            steepness = rate + distance * ratio(rate - last_rate, distance - last_distance)
+            step = (Z_95 - root) / np.where(steepness > rate / 10, steepness, rate / 10)
+            target = distance + np.clip(step, -distance / 2, distance)
+            close = np.abs(step) < _CLOSE
+            limits[active[close]] = target[close]
+            rest = ~close & held.converged
+            if not rest.any():
+                break
+            paths = ((held.parameters - self._best[active]) / distance[:, None])[rest]
+            active, last_distance, last_rate = active[rest], distance[rest], rate[rest]
+            distance = target[rest]
+        return self._estimate + self._se * limits
+
+    def _held(self, members: Indices, moves: Batch) -> Solution:
+        start = self._best[members] + moves
+        return maximise(self._search.take(members), start, self._free[members], finite=self._finite)

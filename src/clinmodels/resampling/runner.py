@@ -5,53 +5,86 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from clinmodels.errors import check_count, option
+from clinmodels.errors import OptionError, check_count, option
 from clinmodels.resampling.progress import progress_bar
 
 T = TypeVar("T")
 
 
-def split_batches(total: int, most: int) -> list[range]:
+class Pool(NamedTuple):
+    submit: Callable[[range], Future[Any]]
+    workers: int
+
+
+def split_batches(total: int, most: int, even: bool = True) -> list[range]:
     """Consecutive batches of nearly equal size, none larger than `most`.
 
     The boundaries must never depend on the number of workers, or rounding would.
     """
     count = -(-total // max(most, 1))
-    count += count % 2 if count > 1 else 0  # an odd batch would leave a core idle at the end
+    count += (
+        count % 2 if even and count > 1 else 0
+    )  # an odd batch would leave a core idle at the end
     count = min(count, total)
     return [range(total * part // count, total * (part + 1) // count) for part in range(count)]
 
 
 def run_batches(
-    work: Callable[[range], T], batches: Sequence[range], n_jobs: int | None, label: str
+    work: Callable[[range], T],
+    batches: Sequence[range],
+    n_jobs: int | None,
+    label: str,
+    scheduler: str | None = None,
 ) -> Iterator[T]:
     """Each batch's result, in order. Few are computed ahead, so memory stays level."""
-    workers = _workers(n_jobs)
-    # One BLAS thread a worker is fastest, and gives the same bits for any number of workers.
     with (
-        _blas().limit(limits=1),
+        _pool(work, n_jobs, scheduler) as pool,
         progress_bar(label, sum(map(len, batches))) as advance,
-        ThreadPoolExecutor(workers) as pool,
     ):
         waiting = deque(batches)
         running: deque[tuple[range, Future[T]]] = deque()
+        while waiting or running:
+            while waiting and len(running) < 2 * pool.workers:
+                batch = waiting.popleft()
+                running.append((batch, pool.submit(batch)))
+            batch, future = running.popleft()
+            yield future.result()
+            advance(len(batch))
+
+
+def one_blas_thread() -> Any:
+    """One a worker is fastest, and gives the same bits for any number of workers."""
+    return _blas().limit(limits=1)
+
+
+def _pool(
+    work: Callable[[range], Any], n_jobs: int | None, scheduler: str | None
+) -> AbstractContextManager[Pool]:
+    if scheduler is None:
+        return _threads(work, _workers(n_jobs))
+    if n_jobs is not None:
+        raise OptionError(
+            f"{option('n_jobs', '--jobs')} counts this machine's cores, so it cannot go with "
+            f"{option('scheduler', '--scheduler')}."
+        )
+    from clinmodels.resampling.cluster import dask_pool
+
+    return dask_pool(work, scheduler)
+
+
+@contextmanager
+def _threads(work: Callable[[range], Any], workers: int) -> Iterator[Pool]:
+    with one_blas_thread(), ThreadPoolExecutor(workers) as threads:
         try:
-            while waiting or running:
-                while waiting and len(running) < 2 * workers:
-                    batch = waiting.popleft()
-                    running.append(
-                        (batch, pool.submit(contextvars.copy_context().run, work, batch))
-                    )
-                batch, future = running.popleft()
-                yield future.result()
-                advance(len(batch))
+            yield Pool(lambda b: threads.submit(contextvars.copy_context().run, work, b), workers)
         finally:
-            pool.shutdown(cancel_futures=True)
+            threads.shutdown(cancel_futures=True)
 
 
 def _workers(n_jobs: int | None) -> int:

@@ -6,17 +6,18 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from clinmodels.data.events import Event
+from clinmodels.data.clusters import Clusters
 from clinmodels.data.expressions import Values
 from clinmodels.data.formula import Formula
-from clinmodels.data.rows import RowAccount, complete_rows
 from clinmodels.data.terms import Terms, check_computable, learn_terms
 from clinmodels.data.variables import read_variable
-from clinmodels.errors import DataError
-from clinmodels.measures.binary import BinaryOutcome
-from clinmodels.measures.outcomes import Outcome
-from clinmodels.numerics.arrays import Batch, Indices, Vector
-from clinmodels.numerics.designs import SharedDesign
+from clinmodels.errors import DataError, FormulaError, OptionError
+from clinmodels.numerics.arrays import Batch, Vector
+from clinmodels.numerics.designs import Design, SharedDesign, StackedDesign
+from clinmodels.risk.cohort import Cohort, gather
+from clinmodels.risk.gaps import check_gaps
+from clinmodels.risk.recipe import Recipe
+from clinmodels.risk.responses import Response
 
 
 @dataclass(frozen=True)
@@ -36,31 +37,48 @@ class Scaling:
 
 @dataclass(frozen=True)
 class Sample:
-    data: pd.DataFrame  # as given
-    rows: Indices  # the positions of the rows used
-    account: RowAccount
-    response: Event
-    outcome: Outcome
+    cohort: Cohort
     terms: Terms
-    values: Values
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.cohort)
 
     @property
-    def design(self) -> SharedDesign:
-        return self._standardised[0]
+    def width(self) -> int:
+        return 1 + len(self.scaling.scale)
 
     @property
     def scaling(self) -> Scaling:
         return self._standardised[1]
+
+    def design(self, values: Values) -> Design:
+        """For the cohort's own values, or for a batch of completed ones."""
+        shape = np.broadcast_shapes((len(self),), *(column.shape for column in values.values()))
+        if len(shape) == 1:
+            return self._standardised[0]
+        columns = np.ones((shape[0], self.width, len(self)))
+        for place, raw in enumerate(self.terms.columns(values)):
+            columns[:, 1 + place] = (raw - self.scaling.centre[place]) / self.scaling.scale[place]
+        if not np.isfinite(columns.sum()):
+            name = self.terms.column_names[np.isfinite(columns).all(axis=(0, 2)).argmin() - 1]
+            raise DataError(
+                f"{name} cannot be computed from some imputed values. Add it to the table as a "
+                "column, so that it is imputed itself."
+            )
+        return StackedDesign(columns)
 
     @cached_property
     def _standardised(self) -> tuple[SharedDesign, Scaling]:
         width = len(self.terms.column_names)
         columns = np.ones((1 + width, len(self)))
         centre, scale = np.zeros(width), np.zeros(width)
-        for place, raw in enumerate(self.terms.columns(self.values)):
+        values = dict(self.cohort.values)
+        for name in self.cohort.gaps:  # only the rough size of each column matters here
+            known = values[name][~np.isnan(values[name])]
+            values[name] = np.where(
+                np.isnan(values[name]), np.resize(known, len(self)), values[name]
+            )
+        for place, raw in enumerate(self.terms.columns(values)):
             centre[place] = raw.mean()
             column = np.subtract(raw, centre[place], out=columns[1 + place])
             largest = np.abs(column).max()
@@ -70,27 +88,45 @@ class Sample:
         return SharedDesign(columns), Scaling(centre, scale)
 
 
-def build_sample(formula: Formula, data: pd.DataFrame, response: Event) -> Sample:
-    """The rows that are complete on the outcome and on every candidate."""
+def build_sample(
+    recipe: Recipe, formula: Formula, data: pd.DataFrame, response: Response, horizon: float | None
+) -> Sample:
     parts = [part for term in formula.terms for part in term]
     factors = {part.expression.column for part in parts if part.categorical}
     read = {name: read_variable(data, name, name in factors) for name in formula.columns}
     variables = {name: variable for name, (variable, _) in read.items()}
     values = {name: column for name, (_, column) in read.items()}
-    events = response.values_in(data)
-    complete, account = complete_rows(data, {response.name: events, **values})
-    for part in parts:
-        check_computable(part.bound(variables), values, data, complete)
-    rows = np.flatnonzero(complete)
-    if account.left_out:
-        events, values = events[rows], {name: column[rows] for name, column in values.items()}
-    if events.min() == events.max():
-        raise DataError(
-            f"Every complete row has {response.stated(bool(events[0]))}, so there is nothing to "
-            f"predict. Rows used: {account}."
-        )
-    terms = learn_terms(formula, variables, values)
-    # pandas copies on write, so this is private without costing memory.
-    return Sample(
-        data.copy(deep=False), rows, account, response, BinaryOutcome(events), terms, values
+    cohort = gather(
+        data,
+        response,
+        list(variables.values()),
+        values,
+        horizon=horizon,
+        clusters=_clusters(recipe, formula, data),
+        imputer=recipe.impute,
     )
+    used = np.zeros(len(data), bool)
+    used[cohort.rows] = True
+    for part in parts:
+        check_computable(part.bound(variables), values, data, used)
+    if cohort.clusters is not None and len(cohort.clusters) < 2:
+        raise DataError(
+            f"Every row used has {recipe.cluster} = {cohort.clusters.names[0]!r}, and a model of "
+            "centres needs two or more."
+        )
+    check_gaps(cohort)
+    return Sample(cohort, learn_terms(formula, variables, cohort.values))
+
+
+def _clusters(recipe: Recipe, formula: Formula, data: pd.DataFrame) -> Clusters | None:
+    if recipe.cluster is None:
+        return None
+    if not isinstance(recipe.cluster, str):
+        raise OptionError(f"cluster must be the name of a column, not {recipe.cluster!r}.")
+    clusters = Clusters.read(data, recipe.cluster)
+    outcomes = [name for part in formula.outcomes for name in part.expression.columns]
+    if clusters.variable.name in (*formula.columns, *outcomes):
+        raise FormulaError(
+            f"Column {clusters.variable.name!r} names the centres, so take it out of the formula."
+        )
+    return clusters

@@ -1,31 +1,103 @@
-"""The figures of a validation."""
+"""The figures of one model's predictions against one outcome."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
 
+import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from clinmodels.data.follow_up import FollowUp
 from clinmodels.document import cells
+from clinmodels.document.blocks import Plot
 from clinmodels.document.figures import new_figure
+from clinmodels.errors import check_count
 from clinmodels.measures import panels
+from clinmodels.measures.assessment import Assessment
+from clinmodels.measures.centres import CentrePerformance
+from clinmodels.measures.decisions import net_benefit, useful_thresholds
+from clinmodels.measures.survival import SurvivalOutcome
+from clinmodels.measures.survival_assessment import SurvivalAssessment
+from clinmodels.measures.survival_panels import draw_follow_up
+from clinmodels.risk.cohort import Cohort
+from clinmodels.risk.responses import event_of
 
-if TYPE_CHECKING:
-    from clinmodels.validation.result import Validation
+
+def one_panel(draw: Callable[[Axes], object], width: float = 4.0, height: float = 3.9) -> Figure:
+    with new_figure(width, height) as figure:
+        draw(figure.subplots())
+    return figure
 
 
-def summary_figure(check: "Validation") -> Figure:
-    assessment, response = check._assessment, check._development.sample.response
-    c, test = check.measures.loc["c_statistic"], check.hosmer_lemeshow
+def calibration_figure(assessment: Assessment, groups: int) -> Figure:
+    return one_panel(lambda axes: panels.draw_calibration(axes, assessment, groups), height=4.3)
+
+
+def summary_figure(
+    cohort: Cohort,
+    assessment: Assessment,
+    note: str,
+    draw_calibration: Callable[[Axes], object],
+    test: pd.Series | None,
+) -> Figure:
     with new_figure(9.0, 3.2) as figure:
         roc, spread, calibration = figure.subplots(1, 3)
         panels.draw_roc(roc, {"": assessment.roc})
-        apparent = "{:.3f} ({:.2f} to {:.2f})".format(*assessment.c_interval)
-        panels.annotate(roc, f"Apparent C {apparent}\nCorrected C {c['corrected']:.3f}", top=False)
-        panels.draw_histograms(spread, assessment, (response.stated(False), response.stated()))
-        panels.draw_groups(calibration, assessment.groups(check._groups))
+        panels.annotate(roc, note, top=False)
+        panels.draw_histograms(spread, assessment, outcome_names(cohort))
+        draw_calibration(calibration)
         if test is not None and test["df"] > 0:
             panels.annotate(calibration, f"Hosmer-Lemeshow {cells.p_equals(test['p'])}")
-        for axes, title in zip(
-            figure.axes, ("A  Discrimination", "B  Risk by outcome", "C  Calibration"), strict=True
-        ):
+        titles = ("A  Discrimination", "B  Risk by outcome", "C  Calibration")
+        for axes, title in zip((roc, spread, calibration), titles, strict=True):
             axes.set_title(title)
     return figure
+
+
+def common_plots(
+    cohort: Cohort, assessment: Assessment, by_centre: CentrePerformance | None
+) -> Mapping[str, Plot]:
+    def decisions() -> Figure:
+        benefit = net_benefit(assessment, useful_thresholds(assessment))
+        return one_panel(lambda axes: panels.draw_decisions(axes, {"Model": benefit}), 4.6, 3.5)
+
+    def violins() -> Figure:
+        return one_panel(lambda axes: panels.draw_violins(axes, assessment, outcome_names(cohort)))
+
+    def roc() -> Figure:
+        return one_panel(lambda axes: panels.draw_roc(axes, {"": assessment.roc}))
+
+    plots = {
+        "roc": Plot("The ROC curve.", roc, in_report=False),
+        "risks": Plot(
+            "Predicted risks by outcome, with their medians and quartiles.",
+            violins,
+            in_report=False,
+        ),
+        "decision": Plot(
+            "The decision curve: the net benefit of acting on risks at or above each threshold.",
+            decisions,
+        ),
+    }
+    if isinstance(assessment, SurvivalAssessment):
+        plots["survival"] = Plot(
+            "Kaplan-Meier curves by group of predicted risk.",
+            lambda groups=4: _survival_figure(cohort, assessment, groups),
+        )
+    if by_centre is not None:
+        plots["centres"] = by_centre.plot()
+    return plots
+
+
+def _survival_figure(cohort: Cohort, assessment: SurvivalAssessment, groups: int) -> Figure:
+    check_count("groups", groups)
+    assert isinstance(cohort.response, FollowUp)
+    given = (assessment.follow_up(groups), assessment.horizon, cohort.response.label)
+    return one_panel(lambda axes: draw_follow_up(axes, *given), 5.4, 3.9 + 0.16 * groups)
+
+
+def outcome_names(cohort: Cohort) -> tuple[str, str]:
+    event = event_of(cohort.response)
+    if isinstance(cohort.outcome, SurvivalOutcome):
+        horizon = cells.exact(cohort.outcome.horizon)
+        return f"No event by {horizon}", f"Event by {horizon}"
+    return event.stated(False), event.stated()

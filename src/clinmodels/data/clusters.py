@@ -1,0 +1,54 @@
+"""Which centre each row belongs to."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from clinmodels.data.cells import as_categories, numbers_in
+from clinmodels.data.tables import column_of, fold
+from clinmodels.data.variables import Variable, read_variable
+from clinmodels.numerics.arrays import Indices
+
+
+@dataclass(frozen=True)
+class Clusters:
+    variable: Variable  # its levels are the centres
+    of: Indices  # each row's place among the levels, or -1 where it is missing
+
+    @classmethod
+    def read(cls, data: pd.DataFrame, column: str) -> "Clusters":
+        variable, codes = read_variable(data, column, categorical=True)
+        return cls(variable, pd.Index(variable.codes).get_indexer(codes))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.variable.levels or ()
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def take(self, rows: Indices) -> "Clusters":
+        """With only the centres that those rows have."""
+        of = self.of[rows]
+        present = np.flatnonzero(np.bincount(of + 1, minlength=len(self) + 1)[1:])
+        variable = replace(
+            self.variable,
+            levels=tuple(self.names[place] for place in present),
+            codes=tuple(self.variable.codes[place] for place in present),
+        )
+        return Clusters(variable, np.where(of < 0, -1, np.searchsorted(present, of)))
+
+
+def known_centres(centres: Variable, data: pd.DataFrame) -> Indices:
+    """Each row's place among a model's centres, or -1. A centre is known by its name or code."""
+    theirs = as_categories(column_of(data, centres.name))
+    ours = centres.levels or ()
+    names = {fold(name): place for place, name in enumerate(ours)}
+    names |= {name: place for place, name in enumerate(ours)}
+    codes = {code: place for place, code in enumerate(centres.codes)} if centres.coded else {}
+    places = [
+        names.get(name, names.get(fold(name), codes.get(number, -1)))
+        for name, number in zip(theirs.categories, numbers_in(theirs.categories), strict=True)
+    ]
+    return np.array([*places, -1], np.intp)[theirs.codes]

@@ -1,0 +1,1 @@
+"""Running a regression recipe on a batch of resamples."""

@@ -1,0 +1,1 @@
+"""Intervals, tests and readings of the fit to the development sample."""

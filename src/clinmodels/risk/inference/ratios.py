@@ -1,0 +1,175 @@
+"""Each predictor's effect as a comparison of two patients, in numbers and in words."""
+
+import math
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from clinmodels.data.tables import fold
+from clinmodels.data.terms import Terms
+from clinmodels.data.variables import Variable
+from clinmodels.document import cells
+from clinmodels.errors import OptionError, listing, option, suggestion
+from clinmodels.numerics.arrays import Mask, Matrix, Vector
+from clinmodels.risk.engine.cox import Cox
+from clinmodels.risk.engine.replay import ONLY, Regression
+from clinmodels.risk.inference.contrasts import bare_ratios, contrast_table, final_contrasts
+from clinmodels.risk.sample import Sample
+
+
+class Change(NamedTuple):
+    name: str  # of its row
+    words: str  # the subject of its sentence
+    start: float
+    end: float
+
+
+def ratio_table(regression: Regression, per: Mapping[str, Any], adjusted: bool) -> pd.DataFrame:
+    sample, typical = regression.sample, typical_values(regression.sample)
+    steps = _steps(sample.terms, per)
+    final = regression.fits.included[0]
+    tables = [bare_ratios([], np.empty(0)).assign(predictor="", sentence="")]
+    for variable in sample.terms.only(final).variables if adjusted else sample.terms.variables:
+        alone = np.array([term.variables == (variable.name,) for term in sample.terms])
+        kept = final if adjusted else alone
+        terms = sample.terms.only(kept)
+        if not len(terms):
+            continue
+        changes = _changes(
+            variable, terms, sample.cohort.values[variable.name], steps.get(variable.name)
+        )
+        starts, ends = (np.array([change[side] for change in changes]) for side in (2, 3))
+        contrasts = patient_rows(regression, kept, typical, variable.name, ends)
+        contrasts -= patient_rows(regression, kept, typical, variable.name, starts)
+        names = [change.name for change in changes]
+        if adjusted:
+            table = final_contrasts(regression, contrasts, names)
+        else:
+            fit = regression.fitter.fit(
+                ONLY, np.append(False, kept @ sample.terms.membership)[None]
+            )
+            table = contrast_table(regression, fit, contrasts, names)
+        measure = "hazard" if isinstance(regression.family, Cox) else "odds"
+        where = _held_at(variable, terms, typical)
+        sentences = [
+            _sentence(change.words, row, measure, where)
+            for change, row in zip(changes, table.to_dict("records"), strict=True)
+        ]
+        tables.append(table.assign(predictor=variable.name, sentence=sentences))
+    return pd.concat(tables[1:] or tables)
+
+
+def typical_values(sample: Sample) -> dict[str, float]:
+    """A number's median, and a category's reference level."""
+    typical = {
+        variable.name: variable.codes[0]
+        if variable.levels
+        else float(np.nanquantile(sample.cohort.values[variable.name], 0.5, method="lower"))
+        for variable in sample.terms.variables
+    }
+    parts = [part for term in sample.terms for part in term.components if part.levels]
+    return typical | {part.subject: part.codes[0] for part in parts if part.subject in typical}
+
+
+def patient_rows(
+    regression: Regression, kept: Mask, typical: Mapping[str, float], name: str, values: Vector
+) -> Matrix:
+    """The contrasts that are the linear predictors of typical patients with those values."""
+    sample = regression.sample
+    patients = {other: np.full(len(values), value) for other, value in typical.items()}
+    raw = np.stack(list(sample.terms.columns({**patients, name: values})), axis=1)
+    rows = np.zeros((len(values), regression.fitter.empty.shape[1]))
+    rows[:, 0] = 1
+    scaled = (raw - sample.scaling.centre) / sample.scaling.scale
+    rows[:, 1 : sample.width] = np.where(kept @ sample.terms.membership, scaled, 0)
+    if not np.isfinite(rows).all():
+        raise OptionError(
+            f"The model cannot be computed for {name} = {listing(map(cells.exact, values))}."
+        )
+    return rows
+
+
+def _steps(terms: Terms, per: Mapping[str, Any]) -> dict[str, Any]:
+    name = option("per", "--per")
+    numbers = {fold(v.name): v.name for v in terms.variables if not v.levels}
+    for predictor, step in per.items():
+        if fold(predictor) not in numbers:
+            raise OptionError(
+                f"{name} names {predictor!r}, which is not a numeric predictor. "
+                + suggestion(predictor, numbers.values())
+            )
+        ends = tuple(step) if isinstance(step, tuple | list) else (0, step)
+        numeric = all(isinstance(end, Real) and math.isfinite(end) for end in ends)
+        if not (numeric and len(set(ends)) == len(ends) == 2):
+            raise OptionError(
+                f"{name} needs an increment or two different values for {predictor!r}, not "
+                f"{step!r}."
+            )
+    return {numbers[fold(predictor)]: step for predictor, step in per.items()}
+
+
+def _changes(variable: Variable, terms: Terms, values: Vector, step: Any) -> list[Change]:
+    name = variable.name
+    parts = [p for term in terms for p in term.components if name in p.expression.columns]
+
+    def between(start: float, end: float) -> Change:
+        first, second = (
+            variable.level_of(v) if variable.levels else cells.exact(v) for v in (start, end)
+        )
+        return Change(
+            f"{name}: {second} vs {first}", f"{name} = {second}, against {first},", start, end
+        )
+
+    if variable.levels:
+        reference, *others = next(
+            (p.codes for p in parts if p.subject == name and p.levels), variable.codes
+        )
+        return [between(reference, code) for code in others]
+    if isinstance(step, tuple | list):
+        return [between(*map(float, step))]
+    low, lower, middle, upper, high = np.nanquantile(
+        values, [0, 0.25, 0.5, 0.75, 1], method="lower"
+    )
+    if step is None and not ((values > low) & (values < high)).any():
+        return [between(low, high)]
+    if all(part.expression.column is not None and not part.knots for part in parts):
+        size = cells.exact(step or 1)
+        return [Change(f"{name}: per {size}", f"Each rise of {size} in {name}", 0, step or 1)]
+    if step is not None:
+        return [between(middle, middle + step)]
+    only = parts[0].expression
+    if (
+        {part.expression for part in parts} == {only}
+        and only.columns == (name,)
+        and not parts[0].knots
+    ):
+        results = only.evaluate({name: values})
+        if np.isin(results[~np.isnan(results)], (0, 1)).all():  # such as I(age >= 65)
+            start, end = (values[np.argmax(results == result)] for result in (0, 1))
+            return [Change(f"{parts[0].subject}: yes vs no", parts[0].subject, start, end)]
+    return [between(lower, upper) if lower < upper else between(low, high)]
+
+
+def _held_at(variable: Variable, terms: Terms, typical: Mapping[str, float]) -> str:
+    """The values of the predictors that this one's effect depends on."""
+    partners = {n for term in terms if variable.name in term.variables for n in term.variables}
+    held = [
+        f"{other.name} = {other.level_of(typical[other.name])}"
+        for other in terms.variables
+        if other.name in partners - {variable.name}
+    ]
+    return f", where {listing(held)}" if held else ""
+
+
+def _sentence(words: str, row: Mapping[Any, float], measure: str, where: str) -> str:
+    value = row["ratio"]
+    if not 0 < value < math.inf:
+        return f"{words} separates the outcome, so it has no finite {measure} ratio."
+    effect = f"{cells.percent(abs(value - 1))} {'higher' if value > 1 else 'lower'} {measure}"
+    effect = f"{cells.ratio(value)} times the {measure}" if value >= 2 else effect
+    interval = cells.span(row["lower"], row["upper"], cells.ratio)
+    detail = f"ratio {cells.ratio(value)}" + (f", 95% CI {interval}" if interval else "")
+    return f"{words} goes with {effect}{where} ({detail})."

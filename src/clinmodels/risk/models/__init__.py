@@ -1,0 +1,1 @@
+"""Risk models as users hold them."""

@@ -1,0 +1,176 @@
+"""Validation by the bootstrap."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+import pandas as pd
+
+from clinmodels.document import cells
+from clinmodels.document.blocks import Block, Fact, Facts, Paragraph, Plot
+from clinmodels.document.result import view
+from clinmodels.numerics.arrays import known_mean
+from clinmodels.numerics.distributions import binomial_interval
+from clinmodels.resampling.drawing import bootstrap
+from clinmodels.resampling.schemes import Bootstrap
+from clinmodels.risk.models.base import RiskModel
+from clinmodels.validation.internal import describing
+from clinmodels.validation.internal.curves import corrected_curve
+from clinmodels.validation.internal.instability import Instability, instability
+from clinmodels.validation.internal.optimism import (
+    corrected_by_632,
+    corrected_for_optimism,
+    uninformed_measures,
+)
+from clinmodels.validation.internal.plan import Plan
+from clinmodels.validation.internal.result import Validation
+from clinmodels.validation.internal.trials import Trials, try_on
+from clinmodels.validation.internal.two_stage import two_stage_limits, two_stages
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class BootstrapValidation(Validation):
+    scheme: Bootstrap
+
+    @property
+    def bootstrap_shrinkage(self) -> float:
+        """The mean calibration slope of the resamples' models on their test rows."""
+        return float(known_mean(self._trials.test["calibration_slope"]))
+
+    @view
+    def calibration_curve(self) -> pd.DataFrame:
+        """Observed risk along the predicted `risk`: `apparent`, `corrected`, `lower`, `upper`."""
+        return corrected_curve(self._plan, self.scheme.reps, self._predictions, self._assessment)
+
+    @view
+    def instability(self) -> pd.DataFrame:
+        """Each patient's `risk`, and how it varies over the models of up to 200 resamples: their
+        mean absolute difference from it (`mape`), and the `lower` and `upper` ends of 95% of them.
+        """
+        rows, data = self._development.cohort.rows, self.model._rows("instability")[1]
+        table = self._instability.table.iloc[rows.argsort()]
+        return table.set_axis(data.index[np.sort(rows)])
+
+    @cached_property
+    def _instability(self) -> Instability:
+        return instability(self._plan, self.scheme.reps, self._assessment.risks.mean(axis=0))
+
+    @property
+    def _method(self) -> str:
+        method = self.scheme.method
+        return "Bootstrap validation" if method == "optimism" else f"Bootstrap {method} validation"
+
+    @property
+    def _procedure(self) -> str:
+        scheme, drawn = self.scheme, self._drawn
+        steps = (
+            f"We drew {scheme.reps:,} bootstrap resamples of {drawn} and repeated every step of "
+            f"the model's development in each."
+        )
+        if scheme.method == "optimism":
+            steps += (
+                " Optimism is the mean difference between such a model's performance in its own "
+                "resample and in the original data, and was subtracted from the apparent "
+                "performance."
+            )
+        else:
+            steps += (
+                " Each such model was tested on the rows that its resample left out, and the mean "
+                f"was weighted with the apparent performance by the {scheme.method} rule."
+            )
+        if scheme.intervals == "two-stage":
+            steps += (
+                f" Intervals come from repeating that correction in each resample, with "
+                f"{scheme.inner} resamples of its own."
+            )
+        return steps
+
+    def _measures(self) -> pd.DataFrame:
+        trials, method = self._trials, self.scheme.method
+        if method == "optimism":
+            corrected = corrected_for_optimism(self._apparent, trials.train, trials.test)
+        else:
+            uninformed = uninformed_measures(self._assessment) if method == ".632+" else {}
+            corrected = corrected_by_632(self._apparent, trials.test, uninformed)
+        table = self._with_shifted_interval(corrected)
+        if trials.corrected:
+            table[["lower", "upper"]] = [
+                two_stage_limits(name, value, trials) for name, value in table["corrected"].items()
+            ]
+        return table
+
+    def _scheme_blocks(self) -> list[Block]:
+        facts = describing.resample_facts(self._trials, self.seed)
+        if self.scheme.method == "optimism" and not self.model._predictor.has_centre_effects:
+            shrinkage = self.bootstrap_shrinkage
+            facts.append(
+                Fact(
+                    "bootstrap_shrinkage",
+                    shrinkage,
+                    "Bootstrap shrinkage",
+                    cells.fixed(shrinkage) or "none",
+                )
+            )
+        facts += [Fact("intervals", self.scheme.intervals), *self._hosmer_lemeshow_facts()]
+        if self.scheme.intervals == "two-stage":
+            return [describing.measure_block(self, "95% CI"), Facts(facts)]
+        return [
+            describing.measure_block(self, "Shifted interval"),
+            Paragraph(describing.shifted_note()),
+            Facts(facts),
+        ]
+
+    def _hosmer_lemeshow_facts(self) -> list[Fact]:
+        p = self._trials.train.get("hosmer_lemeshow_p", np.empty(0))
+        tests, significant = int(np.isfinite(p).sum()), int((p < 0.05).sum())
+        if not tests:
+            return []
+        lower, upper = map(float, binomial_interval(significant, tests))
+        text = (
+            f"p < 0.05 in {significant:,} of {cells.plural(tests, 'resample')} "
+            f"({cells.percent(significant / tests)}; 95% CI "
+            f"{cells.span(lower, upper, cells.percent)})"
+        )
+        value = {"significant": significant, "tests": tests, "lower": lower, "upper": upper}
+        return [Fact("hosmer_lemeshow_resamples", value, "Hosmer-Lemeshow", text)]
+
+    def _plots(self) -> Mapping[str, Plot]:
+        from clinmodels.validation.internal import figures
+
+        return {
+            **super()._plots(),
+            "calibration": Plot(
+                "The calibration curve, apparent and corrected for optimism. The band holds the "
+                "middle 95% of the resamples' corrections.",
+                lambda: figures.corrected_curve_figure(self.calibration_curve, self._assessment),
+            ),
+            "instability": Plot(
+                "Instability: patients' risks under the resamples' models (A), and each patient's "
+                "mean absolute difference from the final model's risk (B).",
+                lambda: figures.instability_figure(self._instability),
+            ),
+        }
+
+
+def validate_by_bootstrap(model: RiskModel, scheme: Bootstrap, plan: Plan) -> BootstrapValidation:
+    if scheme.intervals == "two-stage":
+        work, most = (
+            partial(two_stages, plan, scheme.inner),
+            plan.development.batch_size // scheme.inner,
+        )
+    else:
+        work, most = (
+            partial(_one_stage, plan, scheme.method != "optimism"),
+            plan.development.batch_size,
+        )
+    trials = Trials.joined(plan.run(work, scheme.reps, "Bootstrap", max(most, 1)))
+    trials.check_enough()
+    return BootstrapValidation(model, plan, trials, scheme)
+
+
+def _one_stage(plan: Plan, out_of_bag: bool, members: range) -> Trials:
+    resamples = bootstrap(plan.whole, members, plan.grouping)
+    if out_of_bag:
+        resamples = replace(resamples, test=(resamples.train == 0).astype(float))
+    return try_on(plan, resamples, on_population=not out_of_bag)

@@ -1,0 +1,193 @@
+"""Cross-validation: every row is predicted by a model that never saw it."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from clinmodels.document.blocks import Block, Facts, Paragraph, Plot
+from clinmodels.errors import OptionError, option
+from clinmodels.measures.outcomes import Measures, Predictions, Weighting
+from clinmodels.numerics.arrays import Batch, Indices, known_mean
+from clinmodels.resampling.drawing import held_out, shuffled_ranks
+from clinmodels.resampling.resamples import Purpose
+from clinmodels.resampling.schemes import KFold
+from clinmodels.resampling.seeds import stream
+from clinmodels.risk.fits import Status
+from clinmodels.risk.models.base import RiskModel
+from clinmodels.validation.internal import describing
+from clinmodels.validation.internal.measuring import measure
+from clinmodels.validation.internal.plan import Plan
+from clinmodels.validation.internal.result import Validation
+from clinmodels.validation.internal.trials import Trials, joined_measures, measure_fits
+
+_BY_FOLD = ("c_statistic", "somers_d", "c_within")  # pairs from two folds would compare two models
+
+
+class _Fold(NamedTuple):
+    rows: Indices
+    status: int
+    linear: Batch  # (sets, rows)
+    risks: Batch
+
+
+class OutOfFold(NamedTuple):
+    predictions: Predictions
+    status: Indices  # of the model that predicted each row
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class CrossValidation(Validation):
+    """What k-fold and leaving out centres share."""
+
+    _pooled: Measures  # of each repeat's out-of-fold predictions
+    _first: OutOfFold
+
+    def _plots(self) -> Mapping[str, Plot]:
+        from clinmodels.validation.figures import calibration_figure
+
+        rows = np.flatnonzero(self._first.status < Status.ONE_CLASS)
+        assessment = self._development.cohort.outcome.take(rows).assess(
+            self._first.predictions.take(rows)
+        )
+        caption = "Calibration of the predictions for held-out rows, in the first round of folds."
+        return {
+            **super()._plots(),
+            "calibration": Plot(caption, lambda: calibration_figure(assessment, self._plan.groups)),
+        }
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class KFoldValidation(CrossValidation):
+    scheme: KFold
+
+    @property
+    def _method(self) -> str:
+        repeats = self.scheme.repeats
+        return f"{self.scheme.k}-fold cross-validation" + (
+            f" ({repeats:,} times)" if repeats > 1 else ""
+        )
+
+    @property
+    def _procedure(self) -> str:
+        again = f", {self.scheme.repeats:,} times over," if self.scheme.repeats > 1 else ""
+        return (
+            f"We dealt the {self._drawn} into {self.scheme.k} folds{again} and tested on each fold "
+            f"a "
+            "model developed, with every step repeated, on the others. C is the mean over the "
+            "folds; "
+            "the other measures come from the pooled predictions for all folds."
+        )
+
+    def _measures(self) -> pd.DataFrame:
+        sources = {
+            name: self._trials.test if name in _BY_FOLD else self._pooled for name in self._apparent
+        }
+        return self._with_shifted_interval(
+            {name: known_mean(source[name]) for name, source in sources.items()}
+        )
+
+    def _scheme_blocks(self) -> list[Block]:
+        return [
+            describing.measure_block(self, "Shifted interval", "Cross-validated"),
+            Paragraph(describing.shifted_note()),
+            Facts(describing.resample_facts(self._trials, self.seed, "Folds")),
+        ]
+
+
+def validate_by_folds(model: RiskModel, scheme: KFold, plan: Plan) -> KFoldValidation:
+    cohort = plan.development.cohort
+    events = int(cohort.outcome.events.sum())
+    most, noun = (
+        (events, "events")
+        if not cohort.is_binary or 2 * events <= len(cohort)
+        else (len(cohort) - events, "non-events")
+    )
+    if plan.grouping.whole_centres and cohort.clusters:
+        most, noun = len(cohort.clusters), "centres"
+    if scheme.k > most:
+        raise OptionError(
+            f"{most:,} {noun} cannot fill {scheme.k:,} folds. Lower {option('k', '--folds')}."
+        )
+    found = cross_validate(
+        plan, lambda repeat: dealt_ranks(plan, repeat) % scheme.k, scheme.k, scheme.repeats
+    )
+    return KFoldValidation(model, plan, *found, scheme)
+
+
+def dealt_ranks(plan: Plan, repeat: int) -> Indices:
+    """Each row's place in a random line-up: of whole centres, or by outcome and then by centre."""
+    random, centre_of = stream(plan.seed, Purpose.DEALING, repeat), plan.grouping.centre_of
+    events = plan.development.cohort.outcome.events
+    if centre_of is None:
+        return shuffled_ranks(events, random)
+    count = centre_of.max() + 1
+    if plan.grouping.whole_centres:
+        return random.permutation(count)[centre_of]
+    return shuffled_ranks(events * count + centre_of, random)
+
+
+def cross_validate(
+    plan: Plan, deal: Callable[[int], Indices], k: int, repeats: int
+) -> tuple[Trials, Measures, OutOfFold]:
+    batches: list[Trials] = []
+
+    def folds() -> Iterator[_Fold]:
+        for trials, found in plan.run(partial(_try_folds, plan, deal, k), k * repeats, "Folds"):
+            batches.append(trials)
+            yield from found
+
+    pooled, kept, waiting = [], [], folds()
+    while round_ := list(islice(waiting, k)):
+        assembled = _assembled(round_)
+        kept = kept or [assembled]
+        pooled.append(_pooled_measures(plan, assembled))
+    trials = Trials.joined(batches)
+    trials.check_enough()
+    return trials, joined_measures(pooled), kept[0]
+
+
+def _try_folds(
+    plan: Plan, deal: Callable[[int], Indices], k: int, members: range
+) -> tuple[Trials, list[_Fold]]:
+    repeats, folds = np.divmod(members, k)
+    fold_of = np.stack([deal(repeat) for repeat in range(repeats[0], repeats[-1] + 1)])
+    resamples = held_out(fold_of[repeats - repeats[0]], folds, plan.seed, (members.start,))
+    development = plan.development
+    fits = development.replay(resamples)
+    predictions = development.predictions(fits, resamples, plan.use)
+    linear, risks = (
+        values.reshape(len(members), -1, values.shape[1])
+        for values in (predictions.linear, development.cohort.outcome.risks(predictions))
+    )
+    found = [
+        _Fold(rows, fits.status[member], linear[member][:, rows], risks[member][:, rows])
+        for member, rows in enumerate(map(np.flatnonzero, resamples.test))
+    ]
+    return measure_fits(plan, fits, resamples, predictions), found
+
+
+def _assembled(folds: list[_Fold]) -> OutOfFold:
+    order = np.concatenate([fold.rows for fold in folds]).argsort()
+    linear = np.concatenate([fold.linear for fold in folds], axis=1)
+    risks = np.concatenate([fold.risks for fold in folds], axis=1)
+    status = np.concatenate([np.full(len(fold.rows), fold.status) for fold in folds])
+    return OutOfFold(Predictions(linear, risks).take(order), status[order])
+
+
+def _pooled_measures(plan: Plan, found: OutOfFold) -> Measures:
+    """The rows of separated folds count for the Brier score only."""
+    sides = [
+        Weighting((found.status < worst).astype(float)[None])
+        for worst in (Status.SEPARATED, Status.ONE_CLASS)
+    ]
+    finite, usable = measure(plan.development.cohort, found.predictions, sides, np.ones(1, bool))
+    if not (found.status == Status.FITTED).any():
+        finite["calibration_slope"] = np.full(
+            1, np.nan
+        )  # the folds differ only in their intercepts
+    return {**finite, "brier": usable["brier"]}

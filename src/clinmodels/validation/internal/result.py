@@ -1,0 +1,159 @@
+"""What every scheme's result has in common."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from clinmodels.document.blocks import Block, Document, Plot, Section
+from clinmodels.document.result import Result, view
+from clinmodels.measures.assessment import Assessment
+from clinmodels.measures.centres import CentrePerformance
+from clinmodels.measures.outcomes import Measures, Predictions
+from clinmodels.risk.fits import Development
+from clinmodels.risk.models.base import RiskModel
+from clinmodels.validation.by_centre import centre_performance
+from clinmodels.validation.internal import describing
+from clinmodels.validation.internal.plan import Plan
+from clinmodels.validation.internal.trials import Trials, measure_fits
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Validation(Result):
+    """How a model's whole recipe performs on rows that it was not fitted to."""
+
+    model: RiskModel
+    _plan: Plan
+    _trials: Trials
+
+    _centres_held_out = False  # whether `by_cluster` is of rows that its models never saw
+
+    @property
+    @abstractmethod
+    def _method(self) -> str:
+        """The scheme's name, for a title."""
+
+    @property
+    @abstractmethod
+    def _procedure(self) -> str:
+        """What the scheme did, for a paper's methods."""
+
+    @abstractmethod
+    def _measures(self) -> pd.DataFrame: ...
+
+    @abstractmethod
+    def _scheme_blocks(self) -> list[Block]:
+        """What the scheme found."""
+
+    def _report_sections(self) -> list[Section]:
+        """What it adds in a report."""
+        return []
+
+    @property
+    def seed(self) -> int:
+        return self._plan.seed
+
+    @view
+    def measures(self) -> pd.DataFrame:
+        """A row for each measure: `apparent`, `optimism`, `corrected`, `lower` and `upper`."""
+        return self._measures()
+
+    @view
+    def selection(self) -> pd.Series:
+        """The share of the resamples whose model has each term."""
+        shares = self._trials.included[self._trials.usable].mean(axis=0)
+        return pd.Series(shares, self._development.sample.terms.names, name="selected")
+
+    @view
+    def hosmer_lemeshow(self) -> pd.Series | None:
+        """The test on the development rows: `statistic`, `df`, `p` and `groups`."""
+        return self._assessment.hosmer_lemeshow(self._plan.groups, lost=2)
+
+    @property
+    def heuristic_shrinkage(self) -> float:
+        """NaN for a model that is not fitted by maximum likelihood."""
+        return getattr(self.model, "heuristic_shrinkage", np.nan)
+
+    @view
+    def resamples(self) -> pd.DataFrame:
+        """A row for each resample: its status, and its measures in training and in testing."""
+        return self._trials.table()
+
+    @view
+    def by_cluster(self) -> pd.DataFrame | None:
+        """A row for each centre: of held-out rows where the scheme has them once, else apparent."""
+        return self._by_centre and self._by_centre.table
+
+    @view
+    def meta_analysis(self) -> pd.DataFrame | None:
+        """The random-effects summary of `by_cluster`."""
+        return self._by_centre and self._by_centre.pooled
+
+    @property
+    def _development(self) -> Development:
+        return self._plan.development
+
+    @property
+    def _drawn(self) -> str:
+        grouping = self._plan.grouping
+        if grouping.centre_of is None:
+            return "patients"
+        return "whole centres" if grouping.whole_centres else "patients within their centres"
+
+    @cached_property
+    def _predictions(self) -> Predictions:
+        development = self._development
+        return development.predictions(development.fits, self._plan.whole, self._plan.use)
+
+    @cached_property
+    def _assessment(self) -> Assessment:
+        return self._development.cohort.outcome.assess(self._predictions)
+
+    @cached_property
+    def _by_centre(self) -> CentrePerformance | None:
+        return centre_performance(self._development.cohort, self._predictions)
+
+    @cached_property
+    def _apparent(self) -> Measures:
+        trials = apparent_trials(self._plan, self._predictions)
+        return {name: trials.train[name] for name in trials.test}
+
+    def _with_shifted_interval(self, corrected: Measures) -> pd.DataFrame:
+        table = measure_table(self._apparent, corrected)
+        shifted = np.clip(
+            self._assessment.c_interval[1:] - table.loc["c_statistic", "optimism"], 0, 1
+        )
+        table.loc[["c_statistic", "somers_d"], ["lower", "upper"]] = [shifted, 2 * shifted - 1]
+        return table
+
+    def _describe(self) -> Document:
+        sections = [*self.model._sections(), *describing.result_sections(self)]
+        title = (
+            f"{self._method} of a {self.model._name} for {self._development.cohort.response.name}"
+        )
+        return Document("validation", title, sections)
+
+    def _report(self) -> Document:
+        from clinmodels.validation.internal.report import validation_report
+
+        return validation_report(self)
+
+    def _plots(self) -> Mapping[str, Plot]:
+        from clinmodels.validation.internal.figures import validation_plots
+
+        return validation_plots(self)
+
+
+def apparent_trials(plan: Plan, predictions: Predictions) -> Trials:
+    return measure_fits(plan, plan.development.fits, plan.whole, predictions)
+
+
+def measure_table(apparent: Measures, corrected: Measures) -> pd.DataFrame:
+    """With empty limits."""
+    rows = {name: (apparent[name].item(), corrected[name].item()) for name in apparent}
+    table = pd.DataFrame(list(rows.values()), list(rows), ["apparent", "corrected"])
+    table.insert(1, "optimism", table["apparent"] - table["corrected"])
+    return table.assign(lower=float("nan"), upper=float("nan"))
