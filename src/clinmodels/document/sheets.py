@@ -1,6 +1,7 @@
 """Tables as CSV or Excel files, in which users' text can never run as a formula."""
 
 import re
+from itertools import chain, count
 from pathlib import Path
 from typing import IO
 
@@ -33,6 +34,16 @@ def save_table(table: pd.DataFrame, target: Path) -> None:
             table.to_excel(
                 scratch, index=False, engine="xlsxwriter", engine_kwargs={"options": options}
             )
+
+
+def with_columns(table: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    """The added columns follow the table's own, and give way where a name is taken: `z_2`."""
+    taken, names = {str(name).casefold() for name in table.columns}, []
+    for name in added.columns:
+        choices = chain([name], (f"{name}_{number}" for number in count(2)))
+        names.append(next(choice for choice in choices if choice.casefold() not in taken))
+        taken.add(names[-1].casefold())
+    return pd.concat([table, added.set_axis(names, axis=1)], axis=1)
 
 
 def write_csv(table: pd.DataFrame, stream: IO[str]) -> None:

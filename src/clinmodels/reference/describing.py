@@ -24,7 +24,7 @@ from clinmodels.reference.charts import Atlas, Measure
 from clinmodels.reference.curves import Grid, Scale, Splines
 from clinmodels.reference.diagnostics import MOMENTS
 from clinmodels.reference.distribution import TAIL_RULES
-from clinmodels.reference.options import CENTILES
+from clinmodels.reference.options import Shown
 from clinmodels.reference.outliers import WILD
 from clinmodels.reference.tables import centile_table
 
@@ -33,12 +33,12 @@ if TYPE_CHECKING:
 
 
 def document(reference: "Reference") -> Document:
-    atlas = reference._atlas
+    atlas, shown = reference._atlas, reference._shown
     failures = [Paragraph(f"No chart for {n}. {why}") for n, why in reference.failures.items()]
     sections = [
         Section("", [_overview(reference), *map(Paragraph, atlas.notes), *failures]),
         _fit_section(atlas),
-        *([_centile_section(atlas)] if len(atlas.measures) == 1 else []),
+        *([_centile_section(atlas, shown)] if len(atlas.measures) == 1 or shown.at else []),
         *(_check_sections(reference) if reference._fits else []),
     ]
     return Document("reference", f"Centiles of {subject(atlas)}", sections)
@@ -197,25 +197,30 @@ def _fit_section(atlas: Atlas) -> Section:
     return Section("Fit", blocks)
 
 
-def _centile_section(atlas: Atlas) -> Section:
+def _centile_section(atlas: Atlas, shown: Shown) -> Section:
     names = [covariate.name for covariate in atlas.covariates]
     try:
-        table = centile_table(atlas, None, CENTILES, steps=12 if len(names) == 1 else 8)
+        table = centile_table(atlas, shown.at, shown.centiles, steps=12 if len(names) == 1 else 8)
     except OptionError:  # a covariate has the name of one of the table's own columns
         return Section("", [])
-    digits = max(0, 2 - int(np.floor(np.log10(np.abs(table["M"].to_numpy()).max(initial=1e-9)))))
-    digits += bool((table["P75"] - table["P50"]).min() < 5 * 10.0**-digits)
-    shown = ["SD"] if "SD" in table else ["L", "S"]
+    sds = table["SD"] if "SD" in table else table["M"] * table["S"]
+    sds = sds.fillna(table["M"] * table["S"]).groupby(table["measure"]).median()
+    digits = {name: max(0, int(np.ceil(1 - np.log10(sd)))) for name, sd in sds.items()}
+
+    def centile_column(key: str) -> Column:
+        """In steps of a tenth of an SD, or finer."""
+        return Column(key, lambda row: cells.fixed(row[key], digits[row["measure"]]))
+
+    normal = table["SD"].notna() if "SD" in table else np.zeros(1, bool)
+    parameters = ["L", "S"] * (not normal.all()) + ["SD"] * bool(normal.any())
     columns = [
+        *([text_column("Measure", "measure")] if len(atlas.measures) > 1 else []),
         *([text_column(atlas.by.name, atlas.by.name)] if atlas.by else []),
         *(number_column(name, name, cells.exact) for name in names),
-        *(number_column(k, k, cells.fixed if k == "L" else cells.significant) for k in shown),
-        *(
-            number_column(f"P{c:g}", f"P{c:g}", lambda value: cells.fixed(value, digits))
-            for c in CENTILES
-        ),
+        *(number_column(k, k, cells.fixed if k == "L" else cells.significant) for k in parameters),
+        *(centile_column(f"P{c:g}") for c in shown.centiles),
     ]
-    caption = f"Centiles of {subject(atlas)}. P50 is the median, M"
+    caption = f"Centiles of {subject(atlas)}"
     return Section("Centiles", [Table("centiles", table, columns, stub=None, caption=caption)])
 
 

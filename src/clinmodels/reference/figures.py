@@ -43,9 +43,10 @@ def chart_figure(
     centiles: Sequence[float] = CENTILES,
     bands: bool = False,
     patient: pd.DataFrame | None = None,
+    join: bool = True,
     points: bool | None = None,
 ) -> Figure:
-    """`points` shows the sample; by default it does unless there is a `patient`."""
+    """`join` joins a `patient`'s rows. `points` shows the sample: by default, if there is none."""
     atlas, wanted = reference._atlas, checked_centiles(centiles)
     chosen = _chosen(reference, measure, group)
     if patient is not None:
@@ -68,7 +69,8 @@ def chart_figure(
                 own = groups == each.charts.index(chart)
                 visits = Rows.of(at[:1, own], numbers_of(patient, each.name)[own])
                 visits = visits.take(~np.isnan(visits.values))
-                axes.plot(visits.points[0], visits.values, "o-", color=RED, markersize=4, zorder=4)
+                style, dot = "o-" if join else "o", 4 if len(visits) < 200 else 1.5
+                axes.plot(visits.points[0], visits.values, style, color=RED, markersize=dot)
             fitted = reference._fitted(each, chart).first_only if bands else None
             _draw_centiles(axes, curves, curves.spaced(0, _POINTS)[None], 0, wanted, each, fitted)
             axes.set(xlabel=str(atlas.covariates[0]), ylabel=str(each.quantity))

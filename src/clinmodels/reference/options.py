@@ -6,6 +6,7 @@ from numbers import Real
 from typing import Any
 
 from clinmodels.errors import OptionError, check_choice, option, suggestion
+from clinmodels.numerics.arrays import Vector
 from clinmodels.reference.curves import Model
 from clinmodels.reference.penalised import Edf
 
@@ -23,6 +24,15 @@ class Settings:
     scale: str | float
     model: Model
     keep_outliers: bool
+
+
+@dataclass(frozen=True)
+class Shown:
+    """What tables and figures show unless they are told otherwise."""
+
+    at: Mapping[str, Vector] | None = None
+    centiles: tuple[float, ...] = CENTILES
+    bands: bool = False
 
 
 def checked_edf(edf: Any, covariates: int) -> Edf:

@@ -19,8 +19,8 @@ from clinmodels.reference import describing, diagnostics, scoring
 from clinmodels.reference.bands import centile_band
 from clinmodels.reference.charts import Atlas, Chart, Measure
 from clinmodels.reference.fitting import Fitted
-from clinmodels.reference.options import CENTILES, checked_centiles
-from clinmodels.reference.tables import centile_table
+from clinmodels.reference.options import CENTILES, Abnormal, Shown, checked_centiles, checked_limits
+from clinmodels.reference.tables import centile_table, given_values
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -36,6 +36,7 @@ class Reference(Result):
     _fits: Mapping[Key, Fitted] = field(default_factory=dict)
     _accounts: Mapping[str, RowAccount] = field(default_factory=dict)
     _failures: Mapping[str, str] = field(default_factory=dict)
+    _shown: Shown = field(default_factory=Shown)
 
     @property
     def measures(self) -> tuple[str, ...]:
@@ -53,7 +54,31 @@ class Reference(Result):
         check_choice("The measure", measure, self.measures)
         one = (self._atlas.measures[self.measures.index(measure)],)
         fits = {key: fitted for key, fitted in self._fits.items() if key[0] == measure}
-        return Reference(replace(self._atlas, measures=one), fits, self._accounts)
+        return replace(self, _atlas=replace(self._atlas, measures=one), _fits=fits, _failures={})
+
+    def showing(
+        self, at: Any = None, *, centiles: Sequence[float] = CENTILES, bands: bool = False
+    ) -> "Reference":
+        """The same reference, with these defaults for its printout, tables, charts and report.
+
+        >>> reference.showing(range(2, 19), centiles=[5, 50, 95]).report("bmi.html")
+        """
+        given = given_values(at, [covariate.name for covariate in self._atlas.covariates])
+        shown = Shown(given or None, tuple(checked_centiles(centiles)), bands)
+        if given:
+            centile_table(self._atlas, given, shown.centiles)  # refuses values off the chart
+        if bands:
+            self._titled()  # refuses a reference without its rows
+        return replace(self, _shown=shown)
+
+    def with_limits(self, abnormal: Abnormal) -> "Reference":
+        """The same reference with other abnormal limits: two centiles, or two for each measure.
+
+        >>> reference.with_limits((None, 97)).score(patients)
+        """
+        limits = checked_limits(abnormal, self.measures)
+        measures = [Measure(m.quantity, *limits[m.name], m.charts) for m in self._atlas.measures]
+        return replace(self, _atlas=replace(self._atlas, measures=tuple(measures)))
 
     def lms(self, data: pd.DataFrame) -> pd.DataFrame:
         """`L`, `M` and `S` at each row's covariates; NaN outside the covered region.
@@ -75,8 +100,8 @@ class Reference(Result):
         self,
         at: Any = None,
         *,
-        centiles: Sequence[float] = CENTILES,
-        bands: bool = False,
+        centiles: Sequence[float] | None = None,
+        bands: bool | None = None,
         path: PathLike | None = None,
         **covariates: Any,
     ) -> pd.DataFrame:
@@ -90,9 +115,10 @@ class Reference(Result):
         target = None if path is None else check_output(path, TABLE_SUFFIXES)
         if at is not None and covariates:
             raise OptionError("Give the covariates' values by name or in at=, not both.")
-        wanted = checked_centiles(centiles)
-        table = centile_table(self._atlas, covariates or at, wanted)
-        if bands:
+        wanted = checked_centiles(self._shown.centiles if centiles is None else centiles)
+        values = (covariates or self._shown.at) if at is None else at
+        table = centile_table(self._atlas, values, wanted)
+        if self._shown.bands if bands is None else bands:
             table = table.join(self._bands(table, wanted))
         if target is not None:
             save_table(table, target)
@@ -190,7 +216,8 @@ class Reference(Result):
         from clinmodels.reference.figures import FIGURES
 
         def draw(kind: str) -> "partial[Figure]":
-            return partial(FIGURES[kind], self)
+            shown = {"centiles": self._shown.centiles, "bands": self._shown.bands}
+            return partial(FIGURES[kind], self, **(shown if kind in ("chart", "slices") else {}))
 
         captions = describing.captions(self)
         return {kind: Plot(caption, draw(kind)) for kind, caption in captions.items()}

@@ -6,6 +6,7 @@ import numpy as np
 
 from clinmodels.document.files import PathLike
 from clinmodels.document.saved import Form, SavedFile, write_saved
+from clinmodels.errors import DataError
 from clinmodels.reference.charts import Atlas, Chart
 from clinmodels.reference.curves import Curves, Grid, Numbers
 from clinmodels.reference.result import Reference
@@ -26,6 +27,8 @@ def save_reference(atlas: Atlas, path: PathLike) -> None:
 
 
 def load_reference(file: SavedFile) -> Reference:
+    if file.kind != KIND:
+        raise DataError(f"{file.name} holds a saved {file.kind!r}, and no reference of centiles.")
     saved = file.parse(SavedReference)
     atlas = saved.reference
     try:

@@ -12,13 +12,17 @@ from clinmodels.data.variables import numbers_of
 from clinmodels.errors import DataError, quoted
 from clinmodels.numerics.arrays import Indices, Matrix, Vector
 from clinmodels.reference.charts import Atlas, Chart, Groups, Measure
+from clinmodels.reference.curves import Grid
 from clinmodels.reference.distribution import Distribution
 
 IMPLAUSIBLE = 6.0  # the remoteness beyond which a value is flagged
+FLAGS = ("missing", "outside range", "not positive", "implausible")
 SEXES = ("male", "female")
 _SEX_OF = {
-    **dict.fromkeys(("m", "male", "boy", "boys", "man", "men"), "male"),
-    **dict.fromkeys(("f", "female", "girl", "girls", "woman", "women"), "female"),
+    **dict.fromkeys(("m", "male", "boy", "boys", "man", "men", "männlich", "hombre", "男"), "male"),
+    **dict.fromkeys(
+        ("f", "female", "girl", "girls", "woman", "women", "weiblich", "mujer", "女"), "female"
+    ),
 }
 
 Columns = dict[str, Vector]
@@ -46,19 +50,17 @@ def scores(atlas: Atlas, data: pd.DataFrame) -> pd.DataFrame:
         ]
         columns = _gathered(parts, len(data))
         missing = np.isnan(values) | np.isnan(points).any(axis=0) | (groups < 0)
-        flags = {
-            "missing": missing,
-            "outside range": columns.pop("covered") == 0,
-            "not positive": np.isnan(columns["z"]) & (values <= 0),
-            "implausible": columns.pop("remoteness") > IMPLAUSIBLE,
-        }
+        outside, unscored = columns.pop("covered") == 0, np.isnan(columns["z"]) & (values <= 0)
+        causes = [missing, outside, unscored, columns.pop("remoteness") > IMPLAUSIBLE]
         beside = {name: columns.pop(name) for name in list(columns)[3:]}
-        columns["flag"] = np.select(list(flags.values()), list(flags), "")
+        columns["flag"] = np.select(causes, FLAGS, "")
         if (measure.abnormal_below, measure.abnormal_above) != (None, None):
             low = columns["centile"] < (measure.abnormal_below or -np.inf)
             high = columns["centile"] > (measure.abnormal_above or np.inf)
             known = ~np.isnan(columns["z"])
             columns["abnormal"] = np.select([low, high, known], ["low", "high", "no"], "")
+        if isinstance(curves := measure.charts[0].curves, Grid) and curves.tails != "plain":
+            columns["tail_rule"] = np.full(len(data), curves.tails)
         tables[measure.name] = columns | beside
     return _frame(tables, data, prefixed=len(atlas.measures) > 1)
 
