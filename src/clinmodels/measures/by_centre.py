@@ -51,9 +51,9 @@ def centre_calibration(
     size = len(linear)
     found = np.full((4, size, centres.count), np.nan)
     for tile in _small_tiles(centres, size):
-        sorted_tile, outcome = _events_first(tile, events)
-        values = sorted_tile.gather(linear).reshape(-1, len(outcome))
-        weights = np.tile(sorted_tile.real, (size, 1)).astype(float)
+        values = tile.gather(linear).reshape(-1, tile.rows.shape[1])
+        outcome = np.tile(tile.gather(events), (size, 1))
+        weights = np.tile(tile.real, (size, 1)).astype(float)
         finite = np.logical_and.reduce(np.isfinite(values), axis=1)
         line = calibration_line(values, outcome, weights, finite, tolerance)
         parts = [line.intercept, line.intercept_variance, line.slope, line.slope_variance]
@@ -87,14 +87,3 @@ def _placement_variance(tally: Tally, c: Vector) -> Vector:
     placements = ratio(tally.others_below, tally.others.sum(axis=1, keepdims=True))
     squares = np.vecdot(tally.events, np.square(placements - c[:, None]))
     return squares / np.where(events > 1, events * (events - 1), np.nan)
-
-
-def _events_first(tile: Tile, events: Vector) -> tuple[Tile, Vector]:
-    """The tile, laid out so that all its centres share one outcome, as a batch's members do."""
-    is_event = (tile.gather(events) == 1) & tile.real
-    rows = np.take_along_axis(tile.rows, np.argsort(~is_event, axis=1, kind="stable"), axis=1)
-    counts, sizes = is_event.sum(axis=1, keepdims=True), tile.real.sum(axis=1, keepdims=True)
-    left, right = np.arange(counts.max()), np.arange(counts.min(), rows.shape[1])
-    real = np.hstack([left < counts, (right >= counts) & (right < sizes)])
-    outcome = np.repeat([1.0, 0.0], [len(left), len(right)])
-    return Tile(tile.centres, rows[:, np.append(left, right)], real), outcome

@@ -31,8 +31,11 @@ def calibration_line(
     wanted: Mask | bool = True,
     tolerance: float = RESAMPLE_TOLERANCE,
 ) -> CalibrationLine:
-    """Logistic regression of the outcome on the linear predictor, for the members `wanted`."""
-    events = np.broadcast_to(weights @ outcome, len(linear))
+    """Logistic regression of the outcome on the linear predictor, for the members `wanted`.
+
+    The outcome is shared, or has a row for each member.
+    """
+    events = np.broadcast_to(np.vecdot(weights, outcome), len(linear))
     total = np.broadcast_to(weights.sum(axis=1), len(linear))
     members = np.flatnonzero(wanted & (events > 0) & (events < total))
     found = np.full((7, len(linear)), np.nan)
@@ -40,6 +43,7 @@ def calibration_line(
         return CalibrationLine(*found)
     events, total, weights = events[members], total[members], members_of(weights, members)
 
+    outcome = outcome if outcome.ndim == 1 else outcome[members]
     design, centre, scale = LineDesign.standardised(linear[members], weights, TIE)
     likelihood = LogisticLikelihood(design, outcome, weights)
     varies = scale > TIE

@@ -31,22 +31,23 @@ def null_log_likelihood(events: Vector, total: Vector) -> Vector:
 @dataclass(frozen=True)
 class LogisticLikelihood:
     design: Design
-    outcome: Vector  # (n,) of 0 and 1
+    outcome: Vector  # (n,) of 0 and 1, or (batch, n)
     counts: Batch  # (batch, n), or (1, n) for all members
 
     def take(self, members: Indices) -> "LogisticLikelihood":
+        outcome = self.outcome if self.outcome.ndim == 1 else self.outcome[members]
         return LogisticLikelihood(
-            self.design.take(members), self.outcome, members_of(self.counts, members)
+            self.design.take(members), outcome, members_of(self.counts, members)
         )
 
     def evaluate(self, parameters: Batch) -> Evaluation:
         size, width = parameters.shape
         value = np.zeros(size)
         gradient, information = np.zeros((size, width)), np.zeros((size, width, width))
-        for rows in row_blocks(size, len(self.outcome), width):
+        for rows in row_blocks(size, self.outcome.shape[-1], width):
             # In the odds against the outcome seen, nothing cancels as a risk nears 0 or 1.
             # The arithmetic is in place, since this is the innermost loop of every validation.
-            sign, counts = 1 - 2 * self.outcome[rows], self.counts[:, rows]
+            sign, counts = 1 - 2 * self.outcome[..., rows], self.counts[:, rows]
             odds = self.design.combine(parameters, rows)
             odds *= sign
             if odds.max() > _LARGEST_EXPONENT:
