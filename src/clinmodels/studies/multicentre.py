@@ -45,6 +45,7 @@ def simulate_multicentre(
     checkpoint: PathLike | None = None,
     seed: int | None = None,
     n_jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> MulticentreStudy:
     """Compare standard, random-intercept and fixed-intercept models and a forest by simulation.
 
@@ -58,12 +59,11 @@ def simulate_multicentre(
 
     The forest, of `trees` trees, is slow, and is fitted in the first `forest_reps` repetitions (10;
     0 for none). With `checkpoint="study.jsonl"`, each finished repetition is kept in that file,
-    and the same call goes on from there after an interruption.
+    and the same call goes on from there after an interruption. `scheduler` is a Dask address.
 
-    Example:
-        study = cm.simulate_multicentre(centres=[5, 20], patients=80, icc=0.1, reps=20, seed=1)
-        study.summary
-        study.plot("calibration_slope")
+    >>> study = cm.simulate_multicentre(centres=[5, 20], patients=80, reps=5, forest_reps=0)
+    >>> study.summary
+    >>> figure = study.plot("calibration_slope")
     """
     scenarios = _scenarios(event_rate=event_rate, icc=icc, centres=centres, patients=patients)
     predictors = _predictors(continuous, binary, effect)
@@ -76,7 +76,9 @@ def simulate_multicentre(
     waiting = [one for one in repetitions if not _is_whole(kept.finished.get(one.key))]
     batches = [range(place, place + 1) for place in range(len(waiting))]
     try:
-        done = run_batches(Work(seed, predictors, waiting), batches, n_jobs, "Simulating")
+        done = run_batches(
+            Work(seed, predictors, waiting), batches, n_jobs, "Simulating", scheduler
+        )
         for repetition, (measured,) in zip(waiting, done, strict=True):
             kept.add(repetition.key, measured)
     finally:

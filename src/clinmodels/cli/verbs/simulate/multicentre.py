@@ -24,6 +24,7 @@ def multicentre(
     out: str | None = None,
     seed: int | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
     """Compare standard, random-intercept and fixed-intercept models and a random forest.
@@ -62,6 +63,8 @@ def multicentre(
         Makes the run repeatable.
     jobs
         The number of cores to use (all).
+    scheduler
+        The address of a Dask scheduler to run on.
     """
     from clinmodels.document.sheets import save_table
     from clinmodels.studies.multicentre import simulate_multicentre
@@ -71,7 +74,7 @@ def multicentre(
     study = simulate_multicentre(
         centres=centres, patients=patients, icc=icc, event_rate=event_rate, continuous=continuous,
         binary=binary, effect=effect, reps=reps, forest_reps=forest_reps, trees=trees,
-        checkpoint=checkpoint, seed=seed, n_jobs=jobs,
+        checkpoint=checkpoint, seed=seed, n_jobs=jobs, scheduler=scheduler,
     )  # fmt: skip
     output.show(study)
     if target is not None:
