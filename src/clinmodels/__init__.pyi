@@ -1,5 +1,6 @@
 from .data.reading import example as example
 from .data.reading import read as read
+from .descriptive.table_one import describe as describe
 from .missing.missingness import missingness as missingness
 from .missing.imputation import impute as impute
 from .missing.imputers import Chained as Chained
@@ -28,6 +29,7 @@ from .risk.penalties import Firth as Firth
 from .risk.penalties import Lasso as Lasso
 from .risk.penalties import Ridge as Ridge
 from .risk.published import published as published
+from .risk.sample_size import sample_size as sample_size
 from .risk.selection import Backward as Backward
 from .risk.selection import Forward as Forward
 from .studies.multicentre import simulate_multicentre as simulate_multicentre

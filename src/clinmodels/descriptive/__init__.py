@@ -1,0 +1,1 @@
+"""Table 1: the patients' characteristics, overall and by group."""

@@ -1,0 +1,69 @@
+"""The figures of Table 1, drawn from its summaries alone."""
+
+import textwrap
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from clinmodels.descriptive.characteristics import Characteristic
+from clinmodels.document.figures import BLUE, GUIDE, LIGHT_GREY, new_figure, panel_grid
+from clinmodels.errors import printable
+
+_NEGLIGIBLE = 0.1
+
+
+def differences(items: Sequence[Characteristic]) -> Figure:
+    shown = sorted((i for i in items if not np.isnan(i.difference)), key=lambda i: i.difference)
+    values = np.array([item.difference for item in shown])
+    finite, places = np.isfinite(values), np.arange(len(shown))
+    edge = 1.1 * values[finite].max(initial=2 * _NEGLIGIBLE)
+    with new_figure(5.5, 0.9 + 0.24 * len(shown)) as figure:
+        axes = figure.subplots()
+        axes.hlines(places, 0, np.minimum(values, edge), color=LIGHT_GREY, linewidth=0.8)
+        axes.axvline(_NEGLIGIBLE, **GUIDE)
+        axes.plot(values[finite], places[finite], "o", color=BLUE, markersize=5, clip_on=False)
+        axes.plot(np.full(np.sum(~finite), edge), places[~finite], ">", color=BLUE, clip_on=False)
+        axes.set_yticks(places, [_short(item.label, 45) for item in shown])
+        axes.set(xlim=(0, edge), ylim=(-0.6, len(shown) - 0.4))
+        axes.set_xlabel("Absolute standardised mean difference")
+    return figure
+
+
+def summaries(items: Sequence[Characteristic], groups: Sequence[str]) -> Figure:
+    """`groups` names the last columns of each summary."""
+    with panel_grid(len(items)) as (figure, panels):
+        for axes, item in zip(panels, items, strict=True):
+            axes.set_title(_short(item.label, 20))
+            draw = _shares if item.summary == "counts" else _ranges
+            draw(axes, item, len(groups))
+        if len(groups) > 1:
+            marks = [axes.fill([], [], color=f"C{place}")[0] for place in range(len(groups))]
+            names = [_short(group, 30) for group in groups]
+            figure.legend(marks, names, loc="outside lower center", ncols=min(len(groups), 4))
+    return figure
+
+
+def _shares(axes: Axes, item: Characteristic, groups: int) -> None:
+    shares = 100 * item.values / np.maximum(item.observed, 1)
+    places, height = np.arange(len(item.levels)), 0.8 / groups
+    for group, column in enumerate(shares.T[-groups:]):
+        axes.barh(places - 0.4 + (group + 0.5) * height, column, height, color=f"C{group}")
+    axes.set_yticks(places, [_short(level, 14) for level in item.levels])
+    axes.invert_yaxis()
+    axes.set_xlabel("Patients (%)")
+
+
+def _ranges(axes: Axes, item: Characteristic, groups: int) -> None:
+    for group, (mean, sd, *quartiles) in enumerate(item.values.T[-groups:]):
+        centre, *ends = (mean, mean - sd, mean + sd) if item.summary == "mean" else quartiles
+        axes.plot(ends, [group, group], color=f"C{group}")
+        axes.plot(centre, group, "o", color=f"C{group}")
+    axes.set(yticks=[], ylim=(groups - 0.3, -0.7))
+    axes.spines["left"].set_visible(False)
+    axes.set_xlabel("Mean ± SD" if item.summary == "mean" else "Median and quartiles")
+
+
+def _short(text: str, width: int) -> str:
+    return textwrap.fill(printable(text), width, max_lines=2, placeholder="…")
