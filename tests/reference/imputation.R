@@ -15,9 +15,10 @@ one <- lapply(sets, function(d) lm(Ozone ~ Wind + Temp + Month, d))
 # The same for a logistic model, whose likelihood has no further parameter.
 binary <- lapply(sets, function(d) transform(d, Ozone = as.numeric(Ozone > 40)))
 logistic <- lapply(formulas, function(f) lapply(binary, function(d) glm(f, binomial, d)))
+# With the coefficients held at their means, mice still fits an intercept.
 at_pooled <- function(models) {
   beta <- rowMeans(sapply(models, coef))
-  sapply(models, function(g) -2 * sum(dbinom(g$y, 1, plogis(model.matrix(g) %*% beta), log = TRUE)))
+  sapply(models, function(g) deviance(glm(g$y ~ offset(model.matrix(g) %*% beta), binomial)))
 }
 stacked <- do.call(rbind, sets)
 own <- mean(sapply(logistic$null, deviance) - sapply(logistic$full, deviance))

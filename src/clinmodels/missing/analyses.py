@@ -31,6 +31,10 @@ def read_analyses(estimates: Any, variances: Any) -> tuple[list[str], Matrix, Ba
         )
     if ((spreads if spreads.ndim == 2 else diagonals(spreads)) < 0).any():
         raise DataError("A variance is negative. Give the squares of the standard errors.")
+    if spreads.ndim == 3:
+        scale = np.sqrt(diagonals(spreads)[:, :, None] * diagonals(spreads)[:, None, :])
+        if (np.abs(spreads - spreads.mT) > 1e-4 * scale).any():
+            raise DataError("A covariance matrix is not symmetric. Give both of its triangles.")
     return [str(name) for name in names or range(k)], values, spreads
 
 

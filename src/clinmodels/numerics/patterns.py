@@ -74,6 +74,13 @@ class Patterns:
         """The inverse of each pattern's part of the covariance, padded with 0."""
         return np.linalg.inv(self._parts(covariance)) * self.pairs
 
+    def regressions(self, covariance: Matrix) -> Batch:
+        """Each pattern's slopes of every column on those that it has.
+
+        Solved for, since a product with the inverse would lose all accuracy on collinear columns.
+        """
+        return np.linalg.solve(self._parts(covariance), covariance * self.observed[:, :, None]).mT
+
     def log_likelihood(self, mean: Vector, covariance: Matrix) -> float:
         """NaN where a pattern's part of the covariance has no positive determinant."""
         signs, log_determinants = np.linalg.slogdet(self._parts(covariance))
@@ -132,9 +139,7 @@ def fit_normal(
 def _em_step(patterns: Patterns, mean: Vector, covariance: Matrix) -> tuple[Vector, Matrix]:
     """The move of the mean, and the new covariance."""
     total = patterns.counts.sum()
-    precisions = patterns.precisions(covariance)
-    # Each pattern's regression of every column on those that it has.
-    slopes = covariance @ precisions
+    slopes = patterns.regressions(covariance)
     shift = patterns.counts @ np.matvec(slopes, patterns.deviations(mean)) / total
     explained = (slopes @ patterns.products(mean) @ slopes.mT).sum(axis=0) / total
     unexplained = covariance - np.tensordot(patterns.counts / total, slopes, 1) @ covariance
