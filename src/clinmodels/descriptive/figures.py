@@ -4,11 +4,14 @@ import textwrap
 from collections.abc import Sequence
 
 import numpy as np
+from matplotlib import color_sequences
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.typing import ColorType
 
 from clinmodels.descriptive.characteristics import Characteristic
-from clinmodels.document.figures import BLUE, GUIDE, LIGHT_GREY, new_figure, panel_grid
+from clinmodels.document.figures import BLUE, GUIDE, LIGHT_GREY, PALETTE, new_figure, panel_grid
 from clinmodels.errors import printable
 
 _NEGLIGIBLE = 0.1
@@ -35,11 +38,11 @@ def summaries(items: Sequence[Characteristic], groups: Sequence[str]) -> Figure:
     """`groups` names the last columns of each summary."""
     with panel_grid(len(items)) as (figure, panels):
         for axes, item in zip(panels, items, strict=True):
-            axes.set_title(_short(item.label, 20))
+            axes.set_title(_short(item.label, 18))
             draw = _shares if item.summary == "counts" else _ranges
             draw(axes, item, len(groups))
         if len(groups) > 1:
-            marks = [axes.fill([], [], color=f"C{place}")[0] for place in range(len(groups))]
+            marks = [Patch(color=colour) for colour in _colours(len(groups))]
             names = [_short(group, 30) for group in groups]
             figure.legend(marks, names, loc="outside lower center", ncols=min(len(groups), 4))
     return figure
@@ -49,7 +52,9 @@ def _shares(axes: Axes, item: Characteristic, groups: int) -> None:
     shares = 100 * item.values / np.maximum(item.observed, 1)
     places, height = np.arange(len(item.levels)), 0.8 / groups
     for group, column in enumerate(shares.T[-groups:]):
-        axes.barh(places - 0.4 + (group + 0.5) * height, column, height, color=f"C{group}")
+        axes.barh(
+            places - 0.4 + (group + 0.5) * height, column, height, color=_colours(groups)[group]
+        )
     axes.set_yticks(places, [_short(level, 14) for level in item.levels])
     axes.invert_yaxis()
     axes.set_xlabel("Patients (%)")
@@ -58,12 +63,16 @@ def _shares(axes: Axes, item: Characteristic, groups: int) -> None:
 def _ranges(axes: Axes, item: Characteristic, groups: int) -> None:
     for group, (mean, sd, *quartiles) in enumerate(item.values.T[-groups:]):
         centre, *ends = (mean, mean - sd, mean + sd) if item.summary == "mean" else quartiles
-        axes.plot(ends, [group, group], color=f"C{group}")
-        axes.plot(centre, group, "o", color=f"C{group}")
+        axes.plot(ends, [group, group], color=_colours(groups)[group])
+        axes.plot(centre, group, "o", color=_colours(groups)[group])
     axes.set(yticks=[], ylim=(groups - 0.3, -0.7))
     axes.spines["left"].set_visible(False)
     axes.set_xlabel("Mean ± SD" if item.summary == "mean" else "Median and quartiles")
 
 
 def _short(text: str, width: int) -> str:
-    return textwrap.fill(printable(text), width, max_lines=2, placeholder="…")
+    return textwrap.fill(printable(text), width, max_lines=3, placeholder="…")
+
+
+def _colours(groups: int) -> Sequence[ColorType]:
+    return (PALETTE if groups <= len(PALETTE) else color_sequences["tab20"])[:groups]
