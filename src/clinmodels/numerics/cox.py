@@ -18,7 +18,7 @@ from clinmodels.numerics.risk_sets import RiskSets, risk_order
 
 __all__ = ["CoxLikelihood", "RiskSets", "derivatives", "log_baseline_hazard", "risk_order"]
 
-_BLOCK_CELLS = 60_000
+_BLOCK_CELLS = 100_000
 _ROUNDING = 1e-15  # relative error of the information, which is a difference of two sums
 
 
@@ -56,47 +56,55 @@ def derivatives(
         steps = inverse * emphasis[tied.cells % len(emphasis)]
     expected = denominators.exposure(steps)
     gradient = design.totals(observed - expected)
+
+    # The information is the risk sets' mean products less the products of their means. An event's
+    # mean is (S - f D) / denominator, for the weighted column totals S of the risk set and D of the
+    # tied events, and f = k/d. Completing the square in f leaves, at each time,
+    # total (S - centre D)(S - centre D)' + spread D D'.
+    sets, squares = tied.risk_sets, steps * inverse
+    total = tied.sum(squares)
+    centre = tied.sum(squares * tied.shares) / np.where(total > 0, total, 1)
+    spread = tied.sum(squares * np.square(tied.shares - centre.take(tied.cells)))
+    # Where the tied events are copies of one row, D D' is a multiple of that row's own products.
+    alone = np.flatnonzero(sets.ties == 1)
+    own = denominators.weights.take(sets.first[alone], axis=1)
+    expected[:, sets.first[alone]] -= spread.take(alone, axis=1) * own * own
+
     blocks = row_blocks(len(expected), expected.shape[1], design.width)
     information = design.gram(expected[:, blocks[0]], blocks[0])
     for rows in blocks[1:]:
         information += design.gram(expected[:, rows], rows)
     diagonals(information)[:] *= 1 + _ROUNDING
     if design.width > 1:
-        information[:, 1:, 1:] -= _squared_means(design, denominators, steps * inverse)
+        information[:, 1:, 1:] -= _squared_means(design, denominators, total, centre, spread)
     gradient[:, 0] = information[:, 0] = information[:, :, 0] = 0
     return gradient, information
 
 
-def _squared_means(design: Design, denominators: Denominators, squares: Vector) -> Batch:
-    """The sum, over events, of the outer product of the risk set's mean columns.
-
-    An event's mean is (S - f D) / denominator, for the weighted column totals S of the risk set
-    and D of the tied events, and f = k/d. Completing the square in f leaves two products a time.
-    """
-    tied, sets, levels = denominators.tied, denominators.risk_sets, denominators.levels
-    total = tied.sum(squares)
-    centre = tied.sum(squares * tied.shares) / np.where(total > 0, total, 1)
-    spread = tied.sum(squares * np.square(tied.shares - centre.take(tied.cells)))
-    np.sqrt(total, out=total)
-    np.sqrt(spread, out=spread)
-
-    size, width = len(total), design.width - 1
+def _squared_means(
+    design: Design, denominators: Denominators, total: Batch, centre: Batch, spread: Batch
+) -> Batch:
+    """The sum over times of the products above, a cache-sized block of times after another."""
+    sets, levels = denominators.risk_sets, denominators.levels
+    size, width, scale = len(total), design.width - 1, np.sqrt(total)
     products, carried = np.zeros((size, width, width)), np.zeros((size, width))
     for times, rows in _blocks(sets, size * width):
-        edges = np.stack([sets.first[times], sets.end[times]], axis=1).ravel() - rows.start
-        sums = _run_sums(denominators.weights[:, rows], _rows_of(design, size, rows), edges)
-        failing = sums[:, 1::2]
-        entering = sums[:, ::2] + failing
+        weights, values = denominators.weights[:, rows], _rows_of(design, size, rows)
+        ends, failed = sets.end[times] - rows.start, np.flatnonzero(sets.events[rows])
+        entering = _run_sums(weights, values, np.arange(weights.shape[1]), ends)
+        failing = _run_sums(weights, values, failed, sets.ties[times].cumsum())
         if levels is not None and times.start:
             carried = carried * np.exp(levels[:, times.start - 1] - levels[:, times.start])[:, None]
         entering[:, 0] += carried
         at_risk = running_sum(entering, None if levels is None else levels[:, times])
         carried = at_risk[:, -1].copy()
-        at_risk -= centre[:, times, None] * failing
-        at_risk *= total[:, times, None]
+        if (several := np.flatnonzero(sets.ties[times] > 1)).size:
+            tied = failing.take(several, axis=1) * np.sqrt(spread[:, times][:, several, None])
+            products += tied.mT @ tied
+        failing *= centre[:, times, None]
+        at_risk -= failing
+        at_risk *= scale[:, times, None]
         products += at_risk.mT @ at_risk
-        failing = failing * spread[:, times, None]
-        products += failing.mT @ failing
     return products
 
 
@@ -119,19 +127,19 @@ def _rows_of(design: Design, size: int, rows: slice) -> Batch:
     return np.stack([design.combine(np.tile(unit, (size, 1)), rows) for unit in units], axis=2)
 
 
-def _run_sums(weights: Batch, values: Batch, ends: Indices) -> Batch:
-    """(batch, runs, p): the weighted totals of consecutive runs of rows, the last ending with them.
+def _run_sums(weights: Batch, values: Batch, rows: Indices, ends: Indices) -> Batch:
+    """(batch, runs, p): weighted totals over the runs into which `ends` cuts the given rows.
 
     A sparse product does this several times faster than `np.add.reduceat` on short runs.
     """
     from scipy.sparse import csr_array
 
-    size, rows = weights.shape
-    places = np.arange(len(values) * rows, dtype=np.int32)
-    starts = np.zeros(size * len(ends) + 1, np.int32)
-    starts[1:] = (ends + rows * np.arange(size)[:, None]).ravel()
+    size, length = weights.shape
+    members = np.arange(size)[:, None]
+    places = rows + length * (members % len(values))
+    starts = np.append(0, ends + len(rows) * members)
     runs = csr_array(
-        (weights.ravel(), np.tile(places, size // len(values)), starts),
-        shape=(len(starts) - 1, len(places)),
+        (weights.take(rows, axis=1).ravel(), places.ravel(), starts),
+        shape=(len(starts) - 1, len(values) * length),
     )
-    return (runs @ values.reshape(len(places), -1)).reshape(size, len(ends), -1)
+    return (runs @ values.reshape(-1, values.shape[2])).reshape(size, len(ends), -1)

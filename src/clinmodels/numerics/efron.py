@@ -89,7 +89,9 @@ class Denominators:
 def running_sum(values: Batch, levels: Batch | None) -> Batch:
     """Cumulative sums along axis 1, of values in units of exp(levels), which must not fall."""
     if levels is None:
-        return values.cumsum(axis=1)
+        # A cumulative sum waits on each addition, so two columns go at once as a complex number.
+        paired = values.ndim == 3 and values.shape[2] % 2 == 0
+        return values.view(complex).cumsum(axis=1).view(float) if paired else values.cumsum(axis=1)
     sums, lag = values.copy(), 1
     levels = levels.reshape(levels.shape + (1,) * (values.ndim - 2))
     while lag < sums.shape[1]:
