@@ -100,6 +100,36 @@ def test_dropout_at_random_biases_only_listwise_deletion(cohort, missing):
     assert errors("listwise").max() > 5
 
 
+@pytest.mark.parametrize("imputer", [cm.Chained(5), cm.MultivariateNormal(5)])
+def test_imputation_keeps_the_effects_of_products_and_squares(cohort, imputer):
+    random = np.random.default_rng(2)
+    data = cohort(1500).assign(a=random.integers(0, 2, 1500), b=random.integers(0, 2, 1500))
+    data[Y] += np.outer(2 * data["a"] * data["b"] + 0.5 * data["x"] ** 2, np.arange(4))
+    data.loc[random.random(1500) < 0.5, Y[1:]] = np.nan
+    data["x"] = with_gaps(data["x"], 0.1)
+    covariates = ["a * b", "x", "I(x**2)"]
+    growth = cm.latent_growth(data, Y, covariates=covariates, missing=imputer, seed=1)
+    found = growth.parameters.loc[["slope~a:b", "slope~I(x**2)"], "estimate"]
+    np.testing.assert_allclose(found, [2, 0.5], rtol=0.2)  # without them in the imputer, half
+    data.loc[:99, "a"] = np.nan
+    with pytest.raises(cm.FitError, match=r"Imputing 'a' would shrink .* a:b"):
+        cm.latent_growth(data, Y, covariates=covariates, missing=imputer)
+
+
+def test_chains_run_until_closely_correlated_waves_have_converged(cohort):
+    random = np.random.default_rng(3)
+    data = cohort(600)
+    data[Y] += np.outer(3 * (data["x"] + random.normal(size=600)), np.arange(4))
+    data.loc[::2, Y[1:]] = np.nan
+    growth = cm.latent_growth(data, Y, covariates="x", missing=cm.Chained(3), seed=1)
+    found = growth.parameters.loc["slope~x"]
+    assert found["estimate"] == pytest.approx(3.5, abs=0.5)  # ten sweeps give about 2
+    assert "(10 sweeps" not in growth.to_dict()["missing"]
+    data[Y] += np.outer(100 * random.normal(size=600), np.arange(4))
+    with pytest.raises(cm.FitError, match="too closely correlated"):
+        cm.latent_growth(data, Y, missing=cm.Chained(3))
+
+
 def test_imputing_complete_data_changes_nothing(cohort):
     data = cohort(100)
     imputed, plain = (cm.latent_growth(data, Y, missing=m) for m in (cm.Chained(3), "fiml"))

@@ -117,8 +117,13 @@ def test_the_command_uses_the_complete_rows_of_a_file(command, tmp_path):
             "bdi.2m,bdi.4m,bdi.6m,bdi.8m",
         ),
         *("--mcar", "none", "--withheld", "bdi.pre", "--reps", 2, "--json", "--graph", "bias.svg"),
+        *("--out", "all.csv"),
     ).json
     assert found["n"] == 52
     assert [row["scenario"] for row in found["fit"][::3]] == ["MAR 20%", "MNAR 30%"]
+    written = pd.read_csv(tmp_path / "all.csv").groupby(["scenario", "method", "parameter"])
+    first = found["parameters"][0]
+    means = written["estimate"].mean()
+    assert means["MAR 20%", "listwise", "intercept"] == pytest.approx(first["estimate"])
     assert (tmp_path / "bias.svg").stat().st_size > 0
     assert "shares such as" in command("simulate", "missingness", "--mar", "lots").refusal

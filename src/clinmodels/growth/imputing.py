@@ -2,38 +2,78 @@
 
 import numpy as np
 
+from clinmodels.data.terms import Term, Terms
 from clinmodels.data.variables import Variable
 from clinmodels.errors import FitError, option
 from clinmodels.growth.checks import never_together
 from clinmodels.growth.curve import Curve
-from clinmodels.growth.fitting import GrowthFit, fit_completed, pose
+from clinmodels.growth.fitting import GrowthFit, Problem, fit_completed, pose
 from clinmodels.growth.panel import Panel, joint_columns
+from clinmodels.growth.sweeps import lengthened
 from clinmodels.missing.completing import check_imputable, complete
-from clinmodels.missing.imputers import Imputer
+from clinmodels.missing.imputers import Chained, Imputer
+from clinmodels.numerics.arrays import Batch, Vector
 from clinmodels.resampling.seeds import stream
 
 
-def fit_imputed(panel: Panel, curve: Curve, imputer: Imputer, seed: int) -> GrowthFit:
-    """The imputation model holds the waves, the covariates and the auxiliary columns."""
+def fit_imputed(
+    panel: Panel, curve: Curve, imputer: Imputer, seed: int
+) -> tuple[GrowthFit, Imputer]:
+    """The fit, and the imputer as it was run."""
     problem = pose(panel := panel.ordered(), curve)
+    _check_problem(problem)
+    if isinstance(imputer, Chained):
+        imputer = lengthened(imputer, problem.patterns)
+    variables, values = _imputation_model(panel, problem.terms, imputer)
+    check_imputable(variables, values)
+    filled = complete(imputer, variables, values, np.ones((1, len(panel))), stream(seed))
+    sets = {
+        name: filled[name][0] if name in filled else np.tile(column, (imputer.m, 1))
+        for name, column in values.items()
+    }
+    columns: list[Batch] = []
+    for term in problem.terms:
+        columns += term.columns(sets) if _plain(term) else [sets[n] for n in term.column_names]
+    columns += [sets[wave] for wave in panel.waves]
+    return fit_completed(problem, np.stack(columns, axis=-1)), imputer
+
+
+def _check_problem(problem: Problem) -> None:
     fiml = option("missing='fiml'", "--missing fiml")
     if problem.apart:
         raise FitError(
             f"{never_together(problem.apart)}. Their covariance is not identified, and imputation "
             f"would invent it. Use {fiml}, which does not need it."
         )
-    variables = [*(panel.variables[name] for name in panel.values), *map(Variable, panel.waves)]
-    values = {**panel.values, **dict(zip(panel.waves, panel.outcomes.T, strict=True))}
-    check_imputable(variables, values)
-    filled = complete(imputer, variables, values, np.ones((1, len(panel))), stream(seed))
-    shape = (imputer.m, len(panel))
-    sets = {name: filled[name][0] if name in filled else values[name] for name in values}
-    sets = {name: np.broadcast_to(column, shape) for name, column in sets.items()}
-    outcomes = np.stack([sets[wave] for wave in panel.waves], axis=-1)
-    columns = joint_columns(problem.terms, sets, outcomes)
-    if not (finite := np.isfinite(columns).all(axis=(0, 1))).all():
-        raise FitError(
-            f"{problem.terms.column_names[finite.argmin()]} cannot be computed from some imputed "
-            f"values. Make it a column of its own, or use {fiml}."
-        )
-    return fit_completed(problem, columns)
+    for term in problem.terms:
+        gappy = [name for name in term.variables if np.isnan(problem.panel.values[name]).any()]
+        others = {name for other in problem.terms if other is not term for name in other.variables}
+        if gappy and len(term.variables) > 1 and others.intersection(term.variables):
+            raise FitError(
+                f"Imputing {gappy[0]!r} would shrink the effect of the interaction {term.name}. "
+                f"Use {fiml}, or leave out the subjects who lack it."
+            )
+
+
+def _imputation_model(
+    panel: Panel, terms: Terms, imputer: Imputer
+) -> tuple[list[Variable], dict[str, Vector]]:
+    """The covariates, the auxiliary columns and the waves.
+
+    A product or a transformation is just another variable (von Hippel 2009). Computing it
+    afterwards would leave it out of the waves' imputations, and shrink its effect.
+    """
+    derived = terms.only(not _plain(term) for term in terms)
+    plain = {term.variables[0] for term in terms if _plain(term)}
+    replaced = set(panel.formula.columns) - plain - set(imputer.auxiliary)
+    values = {name: column for name, column in panel.values.items() if name not in replaced}
+    variables = [panel.variables[name] for name in values]
+    names = [*derived.column_names, *panel.waves]
+    values |= zip(names, joint_columns(derived, panel.values, panel.outcomes).T, strict=True)
+    return [*variables, *map(Variable, names)], values
+
+
+def _plain(term: Term) -> bool:
+    """Whether it is one column of the table, as a number or as a factor."""
+    first, *others = term.components
+    return not others and not first.knots and first.expression.column is not None

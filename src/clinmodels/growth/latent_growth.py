@@ -37,7 +37,8 @@ def latent_growth(
     residual variance, unless `equal_variances`.
 
     `missing` is "fiml", which uses every value there is; "listwise", which uses only the complete
-    subjects; or an imputer such as `cm.Chained(20)`, whose draws follow `seed`.
+    subjects; or an imputer such as `cm.Chained(20)`, whose draws follow `seed`. Chained equations
+    run more sweeps than were asked for where closely correlated waves need them.
 
     >>> growth = cm.latent_growth(
     ...     cm.example("depression"),
@@ -53,7 +54,8 @@ def latent_growth(
     if isinstance(missing, Imputer):
         seed = settle_seed(seed)
         panel = read_panel(data, layout, missing.auxiliary).informative()
-        return LatentGrowth(fit_imputed(panel, curve, missing, seed), str(missing), seed)
+        fit, imputer = fit_imputed(panel, curve, missing, seed)
+        return LatentGrowth(fit, str(imputer), seed)
     if not isinstance(missing, str) or missing not in ("fiml", "listwise"):
         raise OptionError(
             "missing must be 'fiml', 'listwise' or an imputer such as cm.Chained(20), not "

@@ -134,7 +134,7 @@ def _names(what: str, given: object) -> list[Hashable]:
         return [given]
     if not pd.api.types.is_list_like(given, allow_sets=False):
         raise OptionError(f"{what} must be a list, not {given!r}.")
-    return np.asarray(list(given), object).tolist()  # type: ignore[call-overload]
+    return pd.Series(list(given), dtype=object).tolist()  # type: ignore[call-overload]
 
 
 def _covariate_formula(data: pd.DataFrame, covariates: list[Hashable]) -> Formula:

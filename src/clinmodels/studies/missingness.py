@@ -13,7 +13,7 @@ from clinmodels.growth.fitting import GrowthFit, fit_growth
 from clinmodels.growth.imputing import fit_imputed
 from clinmodels.growth.panel import Layout, Panel, read_panel
 from clinmodels.growth.result import LatentGrowth
-from clinmodels.missing.imputers import Imputer, MultivariateNormal, check_imputer
+from clinmodels.missing.imputers import Chained, Imputer, MultivariateNormal, check_imputer
 from clinmodels.numerics.arrays import Batch
 from clinmodels.resampling.runner import run_batches, split_batches
 from clinmodels.resampling.seeds import settle_seed, stream
@@ -42,6 +42,7 @@ def simulate_missingness(
     reps: int = 200,
     seed: int | None = None,
     n_jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> MissingnessStudy:
     """Make complete subjects drop out, and see how far each method strays from their true fit.
 
@@ -49,6 +50,7 @@ def simulate_missingness(
     simulated. `mcar`, `mar` and `mnar` are the shares of subjects who leave: at random, from the
     upper half at the first wave, and from the upper half at the last wave or of the `withheld`
     column. An empty list skips a mechanism. `impute` is `cm.MultivariateNormal(5)` by default.
+    `scheduler` is the address of a Dask scheduler, whose workers then receive the data.
 
     >>> study = cm.simulate_missingness(reps=100, seed=1)
     >>> study.parameters.loc["MAR 20%"]
@@ -71,9 +73,11 @@ def simulate_missingness(
     curve = Curve(quadratic, equal_variances)
     universe = fit_growth(panel, curve)
     work = _Repetitions(panel, curve, len(universe.problem.names), scenarios, imputer, seed)
-    records = np.concatenate(list(run_batches(work, split_batches(reps, 5), n_jobs, "Simulating")))
+    batches = run_batches(work, split_batches(reps, 5), n_jobs, "Simulating", scheduler)
+    records = np.concatenate(list(batches))
     reference = LatentGrowth(universe, "none: only the complete subjects are used")
-    return MissingnessStudy(reference, seed, scenarios, str(imputer), records)
+    longer = ", with more sweeps where needed" if isinstance(imputer, Chained) else ""
+    return MissingnessStudy(reference, seed, scenarios, f"{imputer}{longer}", records)
 
 
 def _check_withheld(name: str, panel: Panel, auxiliary: Sequence[str]) -> None:
@@ -140,5 +144,5 @@ class _Repetitions:
 
     def _fit(self, method: str, panel: Panel, random: np.random.Generator) -> GrowthFit:
         if method == "imputation":
-            return fit_imputed(panel, self.curve, self.imputer, int(random.integers(2**62)))
+            return fit_imputed(panel, self.curve, self.imputer, int(random.integers(2**62)))[0]
         return fit_growth(panel.complete() if method == "listwise" else panel, self.curve)

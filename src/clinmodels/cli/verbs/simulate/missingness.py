@@ -3,9 +3,10 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 import clinmodels as cm
-from clinmodels.cli.output import DEFAULT_OUTPUT, Output
+from clinmodels.cli.output import DEFAULT_OUTPUT, Output, checked_path
 from clinmodels.cli.reading import DEFAULT_READING, Reading, items
 from clinmodels.cli.repeated import DEFAULT_REPEATED, Repeated, imputer
+from clinmodels.document.files import TABLE_SUFFIXES
 from clinmodels.errors import OptionError
 
 
@@ -25,6 +26,8 @@ def missingness(
     reps: int = 200,
     seed: int | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
+    out: str | None = None,
     repeated: Repeated = DEFAULT_REPEATED,
     reading: Reading = DEFAULT_READING,
     output: Output = DEFAULT_OUTPUT,
@@ -55,8 +58,15 @@ def missingness(
         The seed of all that is random. Without it, one is drawn and shown.
     jobs
         The number of cores to use (all).
+    scheduler
+        Run on the Dask cluster at this address, whose workers then receive the data.
+    out
+        Write every repetition's estimates: .csv or .xlsx.
     """
+    from clinmodels.document.sheets import save_table
+
     output.check(data)
+    target = checked_path(out, TABLE_SUFFIXES, data)
     if data is None and reading != DEFAULT_READING:
         raise OptionError("--where and the other reading options need a data file.")
     study = cm.simulate_missingness(
@@ -70,8 +80,11 @@ def missingness(
         reps=reps,
         seed=seed,
         n_jobs=jobs,
+        scheduler=scheduler,
     )
     output.show(study)
+    if target is not None:
+        save_table(study.repetitions.reset_index(), target)
 
 
 def _shares(name: str, text: str) -> list[float]:

@@ -1,0 +1,35 @@
+"""How long chained equations must run when the columns are repeated measures."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from clinmodels.errors import FitError, option
+from clinmodels.missing.imputers import Chained
+from clinmodels.numerics.patterns import Patterns, fit_normal
+
+_DECAYS = 5  # leaves exp(-5), under 1%, of the distance from the start
+_MOST_SWEEPS = 1000
+
+
+def lengthened(imputer: Chained, patterns: Patterns) -> Chained:
+    """With enough sweeps to forget the random start.
+
+    Waves that a subject lacks together are drawn mostly from each other, and so move slowly: a
+    sweep closes a share of the distance that is about the least eigenvalue of their precision
+    matrix, scaled to a unit diagonal (Roberts and Sahu 1997).
+    """
+    precision = np.linalg.inv(fit_normal(patterns, ridge=0.1, tolerance=1e-4).covariance)
+    scale = np.sqrt(np.diag(precision))
+    lacking = ~patterns.observed[:, :, None] & ~patterns.observed[:, None, :]
+    blocks = np.where(lacking, precision / np.outer(scale, scale), np.eye(len(scale)))
+    shares = np.linalg.eigvalsh(blocks)[:, 0]
+    slowest = np.quantile(shares, 0.01, weights=patterns.counts, method="inverted_cdf")
+    if slowest < _DECAYS / _MOST_SWEEPS:
+        raise FitError(
+            "The columns that are missing together are too closely correlated for chained "
+            f"equations to converge in {_MOST_SWEEPS:,} sweeps. Use FIML, or "
+            f"{option('cm.MultivariateNormal()', 'impute from the normal model')}."
+        )
+    return replace(imputer, sweeps=max(imputer.sweeps, math.ceil(_DECAYS / slowest)))
