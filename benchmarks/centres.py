@@ -1,5 +1,6 @@
 """Models with an intercept for each centre, and the study that compares them."""
 
+import time
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,21 @@ def everyone() -> pd.DataFrame:
     return data.assign(y=source.events, centre=source.centres.index, drawn=drawn.astype(int))
 
 
+def sample() -> pd.DataFrame:
+    return everyone().query("drawn == 1")
+
+
+def our_fit() -> float:
+    data = sample()
+    return seconds(lambda: cm.logistic(FORMULA, data, cluster="centre").coefficients)
+
+
+def glmer() -> float:
+    call = f"glmer({FORMULA} + (1 | centre), %s, binomial)"
+    setup = "suppressMessages(library(lme4))"
+    return r_seconds(sample(), setup, call % "d", warm=call % "d[1:900, ]")
+
+
 def our_study() -> float:
     settings = {**vars(SCENARIO), "reps": REPS, "forest_reps": 0, "seed": 1}
     return seconds(lambda: cm.simulate_multicentre(**settings).summary) / REPS
@@ -35,7 +51,30 @@ def r_study() -> float:
     return r_seconds(everyone(), script, work, warm="repetition(d[d$centre < 10, ])") / 2
 
 
+def registry() -> None:
+    """Time and peak memory for 1,000,000 rows in 5,000 centres: `python -m benchmarks.centres`."""
+    import resource
+
+    random, rows = np.random.default_rng(1), 1_000_000
+    sizes = random.lognormal(size=5000)
+    centre = np.append(range(5000), random.choice(5000, rows - 5000, p=sizes / sizes.sum()))
+    data = pd.DataFrame(random.normal(size=(rows, len(PREDICTORS))), columns=PREDICTORS)
+    linear = 0.4 * data.sum(axis=1) + random.normal(-1.5, 0.7, 5000)[centre]
+    data = data.assign(y=random.logistic(size=rows) < linear, centre=centre)
+    for intercepts in ("random", "fixed"):
+        began = time.process_time()
+        model = cm.logistic(FORMULA, data, cluster="centre", intercepts=intercepts)
+        fitted = time.process_time() - began
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # Linux counts in kB
+        print(f"{intercepts} intercepts: {fitted:.1f} s of CPU, peak so far {peak:.2f} GB")
+    began = time.process_time()
+    str(cm.validate(cm.logistic(FORMULA, data, cluster="centre"), cm.Bootstrap(8), seed=1))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    print(f"8 resamples, printed: {time.process_time() - began:.0f} s of CPU, peak {peak:.2f} GB")
+
+
 JOBS = [
+    Job("Random intercepts, 50 centres × 300", "`lme4::glmer`", 100, our_fit, glmer),
     Job(
         "Multi-centre study, 50 centres × 300, a repetition",
         "`lme4` and `glm` in a loop, 2 processes",
@@ -44,3 +83,6 @@ JOBS = [
         r_study,
     ),
 ]
+
+if __name__ == "__main__":
+    registry()

@@ -16,7 +16,7 @@ random <- function(formula, d, nodes) {
   list(
     estimates = unname(fixef(fit)), se = unname(sqrt(diag(as.matrix(vcov(fit))))),
     sd = unname(getME(fit, "theta")), log_likelihood = c(logLik(fit)),
-    effects = effects$condval, effect_sds = effects$condsd
+    risks = unname(fitted(fit))[seq(1, nrow(d), 25)], effects = effects$condval, effect_sds = effects$condsd
   )
 }
 
@@ -64,7 +64,20 @@ by_centre <- function(formula, d) {
 real <- function(formula, d) {
   list(random = random(formula, d, 25), fixed = fixed(formula, d), by_centre = by_centre(formula, d))
 }
+# Intercepts less their mean, where the centres' patients differ widely.
+deviations <- function(d) {
+  fit <- glm(y ~ 0 + factor(centre) + x, binomial, d, control = list(epsilon = 1e-14))
+  contrast <- cbind(diag(4) - 1 / 4, 0)
+  list(
+    data = as.list(d), estimate = drop(contrast %*% coef(fit)),
+    se = sqrt(diag(contrast %*% vcov(fit) %*% t(contrast)))
+  )
+}
+mix <- data.frame(centre = rep(1:4, each = 40), x = round(rnorm(160, rep(1:4, each = 40) * 3), 2))
+mix$y <- rbinom(160, 1, plogis(0.5 * mix$x - 1.5 * mix$centre))
+
 answer("centres", list(
+  mix = deviations(mix),
   contraception = real(y ~ age + I(urban == "Y") + I(livch != "0"), contraception),
   pancreatitis = real(y ~ age + risk + I(rx == "1_indomethacin"), pancreatitis),
   tiny = list(data = as.list(tiny), random = random(y ~ x, tiny, 100)),

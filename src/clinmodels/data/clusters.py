@@ -28,6 +28,10 @@ class Clusters:
     def __len__(self) -> int:
         return len(self.names)
 
+    def __bool__(self) -> bool:
+        """True also with no centres: a column without a label still names the centres."""
+        return True
+
     def take(self, rows: Indices) -> "Clusters":
         """With only the centres that those rows have."""
         of = self.of[rows]

@@ -7,12 +7,13 @@ from clinmodels.document.blocks import Block, Column, Paragraph, Row, Table
 from clinmodels.errors import listing
 from clinmodels.measures.outcomes import MEASURE_LABELS
 
+_SHORT = {"c_statistic": "C", "calibration_intercept": "intercept", "calibration_slope": "slope"}
 _MOST_SHOWN = 15  # centres; with more, their table is data only
 _FEW = 5  # centres, below which the spread between them is hardly known
 
 
 def performance_blocks(
-    table: pd.DataFrame, pooled: pd.DataFrame, undefined: pd.DataFrame
+    table: pd.DataFrame, pooled: pd.DataFrame, undefined: pd.DataFrame, too_narrow: list[str]
 ) -> list[Block]:
     pooled_columns = [
         cells.number_column("Pooled", "estimate"),
@@ -36,6 +37,13 @@ def performance_blocks(
     )
     if pooled["centres"].min() < _FEW:
         method += f" With under {_FEW} centres, tau and that interval are very uncertain."
+    if too_narrow:
+        method += (
+            f" The intervals of the pooled {listing(_SHORT[name] for name in too_narrow)} are too "
+            "narrow, as the centres agree more closely than their own SEs would suggest."
+        )
+    if "calibration_intercept" in too_narrow:
+        method += " That is expected where each centre's intercept was fitted to these same rows."
     shown = centre_columns if len(table) <= _MOST_SHOWN else []
     return [
         Table("by_cluster", table, shown, "Centre", caption="Performance in each centre"),
@@ -62,10 +70,9 @@ def _measure_column(heading: str, measure: str) -> Column:
 
 def _left_out(undefined: pd.DataFrame) -> str:
     """A sentence for each reason and set of measures."""
-    short = {"c_statistic": "C", "calibration_intercept": "intercept", "calibration_slope": "slope"}
     lacking: dict[tuple[str, object], list[str]] = {}
     for centre, measure, reason in undefined.itertuples(index=False):
-        lacking.setdefault((reason, centre), []).append(short[measure])
+        lacking.setdefault((reason, centre), []).append(_SHORT[measure])
     groups: dict[tuple[str, str], list[object]] = {}
     for (reason, centre), measures in lacking.items():
         groups.setdefault((listing(measures), reason), []).append(centre)

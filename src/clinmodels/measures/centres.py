@@ -14,8 +14,9 @@ from clinmodels.measures.by_centre import centre_calibration, centre_concordance
 from clinmodels.measures.centre_blocks import performance_blocks
 from clinmodels.measures.outcomes import Outcome, Predictions
 from clinmodels.numerics.arrays import Batch, Indices, Mask, Vector
+from clinmodels.numerics.distributions import Z_95
 from clinmodels.numerics.logistic import expit
-from clinmodels.numerics.meta import meta_analysis
+from clinmodels.numerics.meta import MetaAnalysis, meta_analysis
 from clinmodels.numerics.ranks import TIE
 from clinmodels.numerics.rubin import Pooled, rubin
 from clinmodels.numerics.segments import Centres
@@ -27,6 +28,7 @@ __all__ = ["CENTRE_MEASURES", "CentrePerformance", "within_centre_c"]
 
 CENTRE_MEASURES = ("c_statistic", "calibration_intercept", "calibration_slope")
 _POOLED = ["estimate", "lower", "upper", "tau", "i2", "prediction_lower", "prediction_upper"]
+_NARROW = 0.8  # of the interval that a common effect would have
 _LEAST_VARIANCE = 1e-20  # of C; any less is rounding
 
 
@@ -58,10 +60,7 @@ class CentrePerformance:
     @cached_property
     def pooled(self) -> pd.DataFrame:
         """A row a measure. The `tau` of C is on the logit scale, and `i2` is a share."""
-        parts = self._scaled.values()
-        found = meta_analysis(
-            np.stack([p.estimate for p in parts]), np.stack([p.total for p in parts])
-        )
+        found = self._meta
         columns = [found.estimate, *found.limits, found.tau, found.i2, *found.prediction]
         table = pd.DataFrame(np.transpose(columns), list(CENTRE_MEASURES), _POOLED)
         located = table.columns.drop(["tau", "i2"])
@@ -81,7 +80,7 @@ class CentrePerformance:
         return pd.concat(parts, ignore_index=True)
 
     def blocks(self) -> list[Block]:
-        return performance_blocks(self.table, self.pooled, self.undefined)
+        return performance_blocks(self.table, self.pooled, self.undefined, self._too_narrow)
 
     def forest(self) -> "Figure":
         from clinmodels.measures.centre_figures import forest_figure
@@ -95,6 +94,20 @@ class CentrePerformance:
             "centre."
         )
         return Plot(caption, self.forest)
+
+    @cached_property
+    def _meta(self) -> MetaAnalysis:
+        parts = self._scaled.values()
+        return meta_analysis(
+            np.stack([p.estimate for p in parts]), np.stack([p.total for p in parts])
+        )
+
+    @property
+    def _too_narrow(self) -> list[str]:
+        """Hartung and Knapp's interval shrinks to nothing as the centres come to agree."""
+        precisions = np.array([np.nansum(1 / part.total) for part in self._scaled.values()])
+        spans = (self._meta.limits[1] - self._meta.estimate) * np.sqrt(precisions) / Z_95
+        return [name for name, span in zip(CENTRE_MEASURES, spans, strict=True) if span < _NARROW]
 
     @cached_property
     def _events(self) -> Vector:

@@ -10,7 +10,7 @@ import copy
 import numpy as np
 
 from clinmodels.numerics.aliasing import independent_columns
-from clinmodels.numerics.arrays import Batch, Indices, Mask, Vector, members_of, ratio
+from clinmodels.numerics.arrays import Batch, Indices, Mask, Vector, diagonals, members_of, ratio
 from clinmodels.numerics.centre_rows import CentreRows, Modes, odds_ratios
 from clinmodels.numerics.designs import Design
 from clinmodels.numerics.logistic import logit
@@ -71,16 +71,28 @@ class FixedInterceptLikelihood:
 
         Without the coefficients' `covariance`, the SE takes them as known.
         """
-        rows = self._rows
-        odds = rows.odds(rows.linear(parameters))
-        intercepts = self._modes(parameters, odds).shifts
-        _, _, totals = self._sums(odds, intercepts)
-        variances = ratio(1.0, totals[..., 0])
+        intercepts, variances, means = self._intercepts(parameters)
         if covariance is not None:
-            means = ratio(totals, totals[..., :1])
             variances += np.vecdot(means @ covariance, means)
-        present = np.where(rows.copies > 0, 1.0, np.nan)
+        present = np.where(self._rows.copies > 0, 1.0, np.nan)
         return intercepts * present, np.sqrt(variances) * present
+
+    def deviations(
+        self, parameters: Batch, covariance: Batch | None = None
+    ) -> tuple[Vector, Batch, Batch]:
+        """The mean intercept, each centre's distance from it, and that distance's SE.
+
+        Each copy of a centre counts once. A centre with no weight has a distance and an SE of 0.
+        """
+        intercepts, variances, means = map(np.nan_to_num, self._intercepts(parameters))
+        copies = self._rows.copies
+        shares = copies / copies.sum(axis=1, keepdims=True)
+        mean = np.vecdot(intercepts, shares)
+        variances = variances * (1 - 2 * shares) + np.vecdot(variances, shares**2)[:, None]
+        if covariance is not None:
+            means -= np.vecmat(shares, means)[:, None]
+            variances += np.vecdot(means @ covariance, means)
+        return mean, (intercepts - mean[:, None]) * (copies > 0), np.sqrt(variances) * (copies > 0)
 
     def evaluate(self, parameters: Batch) -> Evaluation:
         rows = self._rows
@@ -100,7 +112,18 @@ class FixedInterceptLikelihood:
         gradient -= np.vecmat(rows.events - expected[..., 0], means)
         for tile, variances in zip(rows.centres.tiles, odds, strict=True):
             variances *= copies[:, tile.centres, None]
-        return Evaluation(value, gradient, rows.gram(odds) - means.mT @ totals)
+        information = rows.gram(odds) - means.mT @ totals
+        # What the intercepts absorb has no information, which rounding could make negative.
+        diagonal = diagonals(information)
+        np.maximum(diagonal, 0, out=diagonal)
+        return Evaluation(value, gradient, information)
+
+    def _intercepts(self, parameters: Batch) -> tuple[Batch, Batch, Batch]:
+        """With their variances at known coefficients, and each centre's weighted mean row."""
+        odds = self._rows.odds(self._rows.linear(parameters))
+        intercepts = self._modes(parameters, odds).shifts
+        _, _, totals = self._sums(odds, intercepts)
+        return intercepts, ratio(1.0, totals[..., 0]), ratio(totals, totals[..., :1])
 
     def _modes(self, parameters: Batch, odds: list[Batch]) -> Modes:
         rows = self._rows

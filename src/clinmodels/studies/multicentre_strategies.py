@@ -76,9 +76,10 @@ def regressions(sample: Sample) -> Iterator[Fitted]:
     estimable = (fixed.estimable(slopes) == slopes).all()
     found = _estimates(fixed, standard * slopes, slopes) if estimable else None
     if found is not None:
-        linear, intercepts = found @ everyone, fixed.effects(found)[0]
-        mean, marginal = np.nanmean(intercepts), centre_marginal(linear, intercepts)
-        yield Fitted("fixed", linear[0] + mean, marginal[0], np.nan_to_num(intercepts[0] - mean))
+        mean, effects, _ = fixed.deviations(found)
+        linear = found @ everyone + mean
+        marginal = centre_marginal(linear, effects, np.sign(centres.sizes)[None])
+        yield Fitted("fixed", linear[0], marginal[0], effects[0])
 
 
 def forest(sample: Sample, trees: int, seed: int) -> Iterator[Fitted]:

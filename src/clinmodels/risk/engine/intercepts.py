@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from clinmodels.errors import FitError, option
 from clinmodels.numerics.aliasing import Aliasing
 from clinmodels.numerics.arrays import Batch, Indices, Mask, Vector
 from clinmodels.numerics.designs import Design
@@ -15,11 +16,26 @@ from clinmodels.resampling.resamples import Resamples
 from clinmodels.risk.centres import CentreEffects
 from clinmodels.risk.engine.family import Baseline, Family, Logistic
 
+_LEAST_MEAN_SIZE = 5
+
 
 @dataclass(frozen=True)
 class _ByCentre(Family):
     events: Vector
     centres: Centres
+
+    def __post_init__(self) -> None:
+        if not self._informative_sizes.size:
+            raise FitError(
+                "No centre has both an event and a non-event, so the centres' intercepts cannot be "
+                f"estimated. Check that {option('cluster=', '--cluster')} names the centres, not "
+                "the patients, and that the outcome is not a trait of the centre."
+            )
+
+    @property
+    def _informative_sizes(self) -> Indices:
+        events, sizes = self.centres.sums(self.events), self.centres.sizes
+        return sizes[(events > 0) & (events < sizes)]
 
     def _weights(self, resamples: Resamples) -> Batch:
         present = (self.centres.sums(resamples.train) > 0).astype(float)
@@ -52,8 +68,20 @@ class RandomIntercepts(_ByCentre):
         return Baseline(parameters[:, 0], effects)
 
 
+@dataclass(frozen=True)
 class FixedIntercepts(_ByCentre):
     has_intercept = False
+
+    def __post_init__(self) -> None:
+        """In centres of m patients, log odds ratios come out about m / (m - 1) times too big."""
+        super().__post_init__()
+        if (size := self._informative_sizes.mean()) < _LEAST_MEAN_SIZE:
+            random = option('intercepts="random"', "--intercepts random")
+            raise FitError(
+                f"The centres that have both outcomes hold {size:.3g} patients on average. With "
+                f"under {_LEAST_MEAN_SIZE}, fixed intercepts badly inflate the odds ratios. "
+                f"Use {random}."
+            )
 
     def likelihood(self, design: Design, resamples: Resamples) -> Objective:
         return FixedInterceptLikelihood(
@@ -70,14 +98,19 @@ class FixedIntercepts(_ByCentre):
 
     def baseline(self, likelihood: Objective, resamples: Resamples, parameters: Batch) -> Baseline:
         assert isinstance(likelihood, FixedInterceptLikelihood)
-        intercepts, errors = np.nan_to_num(likelihood.effects(parameters))
+        # Only the sample's own SEs are reported, so resamples are spared the covariance.
+        covariance = None if resamples.place else _covariance(likelihood, parameters)
+        mean, effects, errors = likelihood.deviations(parameters, covariance)
         weights = self._weights(resamples)
-        shares = weights / weights.sum(axis=1, keepdims=True)
-        mean, variances = np.vecdot(intercepts, shares), np.square(errors)
-        variances = variances * (1 - 2 * shares) + np.vecdot(variances, shares * shares)[:, None]
-        effects = (intercepts - mean[:, None]) * (weights > 0)
         adjusted = np.broadcast_to(likelihood.one_class, weights.shape).astype(float)
-        return Baseline(mean, CentreEffects(effects, np.sqrt(variances), weights, None, adjusted))
+        return Baseline(mean, CentreEffects(effects, errors, weights, None, adjusted))
+
+
+def _covariance(likelihood: Objective, parameters: Batch) -> Batch:
+    """Of the coefficients that are in the model."""
+    kept = parameters != 0
+    information = likelihood.evaluate(parameters).information * kept[:, None] * kept[..., None]
+    return np.linalg.pinv(information, rtol=1e-10, hermitian=True)
 
 
 class _WithinCentres(Aliasing):
