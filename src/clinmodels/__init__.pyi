@@ -36,6 +36,8 @@ from .studies.multicentre import simulate_multicentre as simulate_multicentre
 from .validation.evaluating import evaluate as evaluate
 from .validation.evaluating import evaluate_risks as evaluate_risks
 from .validation.internal.validating import validate as validate
+from .loading import load as load
+from .validation.comparing import compare as compare
 from .validation.recalibration import recalibrate as recalibrate
 
 __version__: str

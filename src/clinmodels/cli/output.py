@@ -1,6 +1,7 @@
 """The options of every verb that has a result to show."""
 
 import json
+import sys
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,8 @@ from clinmodels.document.files import FIGURE_SUFFIXES, REPORT_SUFFIXES, check_ou
 from clinmodels.errors import OptionError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from clinmodels.document.result import Result
 
 OUTPUT = Group.create_ordered("Output")
@@ -42,6 +45,31 @@ class Output:
             self.write_files(result)
         finally:  # a long run's numbers are not lost to a file that cannot be written
             print(text)
+
+    def show_rows(
+        self,
+        result: "Result",
+        data: "pd.DataFrame",
+        added: "pd.DataFrame",
+        key: str,
+        target: Path | None,
+    ) -> None:
+        """The user's rows with columns added: into the file if there is one, or else as CSV."""
+        from clinmodels.document.plain import plain
+        from clinmodels.document.sheets import save_table, with_columns, write_csv
+
+        if target is not None:
+            save_table(with_columns(data, added), target)
+            self.show(result)
+            return
+        self.write_files(result)
+        if self.json:
+            print(
+                json.dumps({**result.to_dict(), key: plain(added.reset_index(drop=True))}, indent=2)
+            )
+        else:
+            write_csv(with_columns(data, added), sys.stdout)
+            print(result, file=sys.stderr)
 
     def write_files(self, result: "Result") -> None:
         if self.graph is not None:

@@ -14,6 +14,8 @@ from clinmodels.data.variables import Variable, read_variable
 from clinmodels.errors import DataError, listing, option
 from clinmodels.numerics.arrays import Vector
 
+_CONDITIONS = ("==", "!=", "<", "<=", ">", ">=", "and", "or", "not")
+
 
 @dataclass(frozen=True)
 class Event:
@@ -35,7 +37,10 @@ class Event:
 
     def stated(self, happened: bool = True) -> str:
         """Such as 'status = dead'."""
-        return f"{self.name} = {self.levels[happened]}"
+        level = self.levels[happened]
+        if self.part.expression.kind in _CONDITIONS:
+            return self.name if level == "1" else f"not ({self.name})"
+        return f"{self.name} = {level}"
 
     def values_in(self, data: pd.DataFrame) -> Vector:
         values = {variable.name: variable.values_in(data) for variable in self.variables}

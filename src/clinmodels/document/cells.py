@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable
 
-from clinmodels.document.blocks import Column
+from clinmodels.document.blocks import Column, Row
 
 Format = Callable[[float], str]
 
@@ -22,12 +22,17 @@ def significant(value: float, digits: int = 3) -> str:
     return fixed(value, max(0, digits - 1 - math.floor(math.log10(abs(value)))))
 
 
-def ratio(value: float) -> str:
-    """An odds or hazard ratio, with more decimals where it would otherwise read 1.00."""
-    distance = abs(value - 1)
-    if 0 < distance < 0.05:
-        return fixed(value, min(6, max(3, -math.floor(math.log10(distance)))))
-    return significant(value)
+def ratio(value: float, lower: float = math.nan, upper: float = math.nan) -> tuple[str, str]:
+    """An odds or hazard ratio and its interval, with more decimals where all lie near 1."""
+    reach = max(
+        (abs(each - 1) for each in (value, lower, upper) if not math.isnan(each)), default=1
+    )
+    digits = min(7, 1 - math.floor(math.log10(reach))) if 0 < reach < 0.1 else 2
+
+    def write(each: float) -> str:
+        return fixed(each, digits) if 0.1 <= each < 10 else significant(each)
+
+    return write(value), span(lower, upper, write)
 
 
 def exact(value: float) -> str:
@@ -80,3 +85,12 @@ def interval_column(
     heading: str = "95% CI", write: Format = fixed, lower: str = "lower", upper: str = "upper"
 ) -> Column:
     return Column(heading, lambda row: span(row[lower], row[upper], write))
+
+
+def ratio_columns(heading: str, prefix: str = "") -> list[Column]:
+    """Of a table's `ratio`, and of its `lower` and `upper` limits."""
+
+    def texts(row: Row) -> tuple[str, str]:
+        return ratio(*(row[prefix + key] for key in ("ratio", "lower", "upper")))
+
+    return [Column(heading, lambda row: texts(row)[0]), Column("95% CI", lambda row: texts(row)[1])]

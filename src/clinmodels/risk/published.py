@@ -162,7 +162,9 @@ def _baseline(survival: object, horizon: float | None) -> tuple[float, Hazard]:
     name, when = option("baseline_survival", "--baseline-survival"), option("horizon", "--horizon")
     if survival is None or (horizon is None and not isinstance(survival, Mapping)):
         raise OptionError(f"A published Cox model needs {name} and the {when} that it holds at.")
-    points = dict(survival) if isinstance(survival, Mapping) else {horizon: survival}
+    points: dict[Any, Any] = (
+        dict(survival) if isinstance(survival, Mapping) else {horizon: survival}
+    )
     for time, value in points.items():
         check_share(name, value)
         if not (isinstance(time, Real) and 0 < float(time) < math.inf):

@@ -174,7 +174,7 @@ class Evaluation(Result):
 
     @property
     def _imprecision(self) -> str:
-        events, others = (np.count_nonzero(weights) for weights in self._assessment.status)
+        events, others = (int(np.count_nonzero(weights)) for weights in self._assessment.status)
         if min(events, others) >= _ENOUGH_EVENTS:
             return ""
         fewest = cells.plural(min(events, others), "event" if events <= others else "non-event")

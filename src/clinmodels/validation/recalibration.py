@@ -70,7 +70,7 @@ def recalibrate(
         hazard=hazard,
     )
     note = (
-        f"The linear predictor is now {shift:.4g} + {factor:.4g} times the original one. Rows "
+        f"The linear predictor is now {shift:z.4f} + {factor:.4f} times the original one. Rows "
         f"used: {cohort.account}."
     )
     events = int(cohort.outcome.events.sum())

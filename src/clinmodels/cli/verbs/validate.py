@@ -1,13 +1,16 @@
 import clinmodels as cm
+from clinmodels.cli.modelling import (
+    DEFAULT_IMPUTING,
+    DEFAULT_MODELLING,
+    FormulaText,
+    Imputing,
+    Modelling,
+)
+from clinmodels.cli.models import DEFAULT_SAVING, Saving
 from clinmodels.cli.output import DEFAULT_OUTPUT, Output
 from clinmodels.cli.reading import DEFAULT_READING, DataFile, Reading
-from clinmodels.cli.recipe import (
-    DEFAULT_MODELLING,
-    DEFAULT_SELECTING,
-    FormulaText,
-    Modelling,
-    Selecting,
-)
+from clinmodels.cli.schemes import DEFAULT_VALIDATING, Validating
+from clinmodels.cli.selecting import DEFAULT_SELECTING, Selecting
 
 
 def validate(
@@ -15,13 +18,14 @@ def validate(
     formula: FormulaText,
     /,
     *,
-    reps: int = 500,
     groups: int = 10,
-    jobs: int | None = None,
     modelling: Modelling = DEFAULT_MODELLING,
     selecting: Selecting = DEFAULT_SELECTING,
+    imputing: Imputing = DEFAULT_IMPUTING,
+    validating: Validating = DEFAULT_VALIDATING,
     reading: Reading = DEFAULT_READING,
     output: Output = DEFAULT_OUTPUT,
+    saving: Saving = DEFAULT_SAVING,
 ) -> None:
     """Develop a risk model, and estimate how it will do on new patients.
 
@@ -29,14 +33,21 @@ def validate(
 
     Parameters
     ----------
-    reps
-        The number of bootstrap resamples (500).
     groups
         The number of risk groups for the Hosmer-Lemeshow test (10).
-    jobs
-        The number of cores to use (all).
     """
     output.check(data)
-    scheme = cm.Bootstrap(reps)
-    model = modelling.develop(formula, reading.read(data), selecting)
-    output.show(cm.validate(model, scheme, seed=modelling.seed, groups=groups, n_jobs=jobs))
+    saving.check(data, classifier=modelling.classifier)
+    scheme, modelling = validating.chosen(), modelling.seeded()
+    model = modelling.develop(formula, reading.read(data), selecting, imputing)
+    check = cm.validate(
+        model,
+        scheme,
+        seed=modelling.seed,
+        groups=groups,
+        gaps=validating.gaps,
+        n_jobs=modelling.jobs,
+        scheduler=validating.scheduler,
+    )
+    output.show(check)
+    saving.write(check.model)

@@ -63,7 +63,7 @@ class Fitter:
         wanted = columns.repeat(self.sets, axis=0)
         wanted[:, 0] = True
         estimable = self.aliasing.estimable(places, wanted)
-        free = self.free(estimable.reshape(len(members), self.sets, -1).all(axis=1))
+        free = self.free(np.logical_and.reduce(estimable.reshape(len(members), self.sets, -1), 1))
         objective = self.objective(members, free if penalised is None else penalised)
         free = free.repeat(self.sets, axis=0)
         start = self._start(places, free, near and self.unpooled(near))

@@ -118,7 +118,8 @@ class _WithinCentres(Aliasing):
 
     def __init__(self, likelihood: FixedInterceptLikelihood, size: int, width: int) -> None:
         self._likelihood = likelihood
-        self.affected = ~likelihood.estimable(np.ones((size, width), bool))[:, 1:].all(axis=1)
+        lost = ~likelihood.estimable(np.ones((size, width), bool))[:, 1:]
+        self.affected = np.logical_or.reduce(lost, axis=1)
 
     def estimable(self, members: Indices, wanted: Mask) -> Mask:
         return (

@@ -57,7 +57,11 @@ class PooledFitter(Fitter):
         spread = parameters - mean[:, None]
         between = spread.mT @ spread / (self.sets - 1)
         total = covariance.mean(axis=1) + (1 + 1 / self.sets) * between
-        flags = (free.any(axis=1), converged.all(axis=1), infinite.any(axis=1))
+        flags: tuple[Batch, Batch, Batch] = (
+            free.any(axis=1),
+            converged.all(axis=1),
+            infinite.any(axis=1),
+        )
         return PooledSolution(mean, value.mean(axis=1), total, *flags, *own)
 
     def unpooled(self, fits: Solution) -> Solution:

@@ -113,7 +113,7 @@ class Regression(Development):
             [Status.NOT_CONVERGED, Status.SEPARATED, Status.EMPTY],
             Status.FITTED,
         )
-        aliased = fitter.aliasing.affected.reshape(fitter.size, -1).any(axis=1)
+        aliased = np.logical_or.reduce(fitter.aliasing.affected.reshape(fitter.size, -1), axis=1)
         return RegressionFits(
             status,
             included @ self.units.terms,

@@ -68,8 +68,8 @@ class _Path:
         else:
             strongest = 50 * (curvature / scales).max(axis=1)
             weakest, steps = np.full_like(strongest, 0.05 / rows), 8 + int(1.5 * np.log(rows))
-        ends = np.maximum([strongest, weakest], 1e-12)[:, :: self.fitter.sets]
-        return np.geomspace(*ends, steps, axis=1)
+        first, last = np.maximum([strongest, weakest], 1e-12)[:, :: self.fitter.sets]
+        return np.geomspace(first, last, steps, axis=1)
 
 
 def _cross_validated(penalty: Tuned, fitter: Fitter, grid: Batch, events: Vector) -> Vector:

@@ -169,7 +169,7 @@ def _sentence(words: str, row: Mapping[Any, float], measure: str, where: str) ->
     if not 0 < value < math.inf:
         return f"{words} separates the outcome, so it has no finite {measure} ratio."
     effect = f"{cells.percent(abs(value - 1))} {'higher' if value > 1 else 'lower'} {measure}"
-    effect = f"{cells.ratio(value)} times the {measure}" if value >= 2 else effect
-    interval = cells.span(row["lower"], row["upper"], cells.ratio)
-    detail = f"ratio {cells.ratio(value)}" + (f", 95% CI {interval}" if interval else "")
+    times, interval = cells.ratio(value, row["lower"], row["upper"])
+    effect = f"{times} times the {measure}" if value >= 2 else effect
+    detail = f"ratio {times}" + (f", 95% CI {interval}" if interval else "")
     return f"{words} goes with {effect}{where} ({detail})."

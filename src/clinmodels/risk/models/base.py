@@ -1,6 +1,7 @@
 """What every risk model can do."""
 
 from abc import abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -43,7 +44,7 @@ class RiskModel(Result):
         """The rows and the model, as other results show them."""
 
     @abstractmethod
-    def save(self, path: PathLike) -> None: ...
+    def save(self, path: PathLike, *, horizons: Iterable[float] = ()) -> None: ...
 
     @property
     def terms(self) -> list[str]:

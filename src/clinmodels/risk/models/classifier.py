@@ -1,5 +1,6 @@
 """A scikit-learn classifier as a risk model."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
@@ -45,7 +46,7 @@ class ClassifierModel(RiskModel):
         """The fitted estimator; with imputation, one for each imputed set."""
         return list(self._development.fits.estimators[0])
 
-    def save(self, path: PathLike) -> NoReturn:
+    def save(self, path: PathLike, *, horizons: Iterable[float] = ()) -> NoReturn:
         raise OptionError("A classifier cannot be saved: it is code, and may hold patients' rows.")
 
     @property

@@ -16,7 +16,6 @@ from clinmodels.document.blocks import (
     Fact,
     Facts,
     Paragraph,
-    Row,
     Section,
     Table,
 )
@@ -111,25 +110,18 @@ def coefficient_blocks(
     curved = [term for term in terms if any(part.knots for part in term.components)]
     bare = {"Intercept", *(name for term in curved for name in term.column_names)}
 
-    def ratio(row: Row) -> str:
-        return cells.ratio(row["ratio"]) if row[NAME] not in bare else ""
+    def unless_bare(column: Column) -> Column:
+        return replace(column, cell=lambda row: "" if row[NAME] in bare else column.cell(row))
 
-    def interval(row: Row) -> str:
-        return cells.span(row["lower"], row["upper"], cells.ratio) if row[NAME] not in bare else ""
-
-    estimate, times = (
-        cells.number_column("Coefficient", "estimate", cells.significant),
-        Column(ratio_name(model), ratio),
-    )
+    estimate = cells.number_column("Coefficient", "estimate", cells.significant)
+    times, interval = map(unless_bare, cells.ratio_columns(ratio_name(model)))
     tests = [
         cells.number_column("SE", "se", cells.significant),
         cells.number_column("z", "z", lambda z: cells.fixed(z, 2)),
         cells.number_column("p", "p", cells.p_value),
     ]
     columns = (
-        [estimate, *tests, times, Column("95% CI", interval)]
-        if table["se"].notna().any()
-        else [estimate, times]
+        [estimate, *tests, times, interval] if table["se"].notna().any() else [estimate, times]
     )
     knots = [
         f"{part.name} has knots at {listing(map(cells.significant, part.knots), 10)}."

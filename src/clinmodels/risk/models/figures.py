@@ -80,11 +80,8 @@ def forest_figure(ratios: pd.DataFrame, name: str) -> Figure:
         axes.xaxis.set(major_locator=LogLocator(subs=steps), minor_locator=NullLocator())
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         axes.set_yticks(places, ratios.index)
-        texts = [
-            cells.ratio(row.ratio)
-            + (f" ({span})" if (span := cells.span(row.lower, row.upper, cells.ratio)) else "")
-            for row in ratios.itertuples()
-        ]
+        written = (cells.ratio(row.ratio, row.lower, row.upper) for row in ratios.itertuples())
+        texts = [f"{ratio} ({span})" if span else ratio for ratio, span in written]
         right = axes.secondary_yaxis("right")
         right.set_yticks(places, texts)
         for side, spine in ((axes, "left"), (right, "right")):
@@ -184,7 +181,8 @@ def _draw_effect(
     observed = observed[~np.isnan(observed)]
     distinct = np.unique(observed)
     few = bool(variable.levels) or len(distinct) <= 5
-    grid = distinct if few else np.linspace(*np.quantile(observed, [0.005, 0.995]), 100)
+    low, high = np.quantile(observed, [0.005, 0.995])
+    grid = distinct if few else np.linspace(low, high, 100)
     rows = patient_rows(regression, fits.included[0], typical, variable.name, grid)
     linear = rows @ np.append(fits.intercept, fits.parameters[0, 1:])
     if not regression.family.has_intercept:

@@ -1,6 +1,7 @@
 """What a model without its rows knows of its making."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from clinmodels.risk.recipe import Recipe
 
 @dataclass(frozen=True)
 class Record:
-    origin: str  # "developed", "published" or "recalibrated"
+    origin: Literal["developed", "published", "recalibrated"]
     recipe: Recipe
     coefficients: pd.DataFrame
     covariance: pd.DataFrame | None = None

@@ -150,7 +150,11 @@ class RegressionModel(RiskModel):
     def baseline_survival(self) -> float | None:
         """For a Cox model, the survival at the horizon where every column is 0."""
         equation = self._predictor
-        return equation.hazard and float(np.exp(-np.exp(min(equation.coefficients[0], 50))))
+        return (
+            None
+            if equation.hazard is None
+            else float(np.exp(-np.exp(min(equation.coefficients[0], 50))))
+        )
 
     @property
     def cluster_sd(self) -> float | None:

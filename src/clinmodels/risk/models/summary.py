@@ -43,12 +43,7 @@ class ModelSummary(Result):
         both = pd.concat(
             [self._unadjusted[limits].add_prefix("alone_"), self._adjusted[limits]], axis=1
         )
-        columns = [
-            cells.number_column("Unadjusted", "alone_ratio", cells.ratio),
-            cells.interval_column("95% CI", cells.ratio, "alone_lower", "alone_upper"),
-            cells.number_column("Adjusted", "ratio", cells.ratio),
-            cells.interval_column("95% CI", cells.ratio),
-        ]
+        columns = [*cells.ratio_columns("Unadjusted", "alone_"), *cells.ratio_columns("Adjusted")]
         caption = (
             f"{describing.ratio_name(self._model)}s of each predictor alone, and in the final "
             f"model."

@@ -124,7 +124,8 @@ class BootstrapValidation(Validation):
     def _hosmer_lemeshow_facts(self) -> list[Fact]:
         p = self._trials.train.get("hosmer_lemeshow_p", np.empty(0))
         tests, significant = int(np.isfinite(p).sum()), int((p < 0.05).sum())
-        if not tests:
+        # Copies of a whole centre are not the independent patients that the test assumes.
+        if not tests or self._plan.grouping.whole_centres:
             return []
         lower, upper = map(float, binomial_interval(significant, tests))
         text = (
@@ -157,12 +158,12 @@ def validate_by_bootstrap(model: RiskModel, scheme: Bootstrap, plan: Plan) -> Bo
     if scheme.intervals == "two-stage":
         work, most = (
             partial(two_stages, plan, scheme.inner),
-            plan.development.batch_size // scheme.inner,
+            plan.batch_size // scheme.inner,
         )
     else:
         work, most = (
             partial(_one_stage, plan, scheme.method != "optimism"),
-            plan.development.batch_size,
+            plan.batch_size,
         )
     trials = Trials.joined(plan.run(work, scheme.reps, "Bootstrap", max(most, 1)))
     trials.check_enough()

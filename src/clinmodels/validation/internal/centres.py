@@ -17,7 +17,7 @@ from clinmodels.validation.by_centre import centre_performance
 from clinmodels.validation.internal import describing
 from clinmodels.validation.internal.folds import CrossValidation, cross_validate
 from clinmodels.validation.internal.plan import Plan
-from clinmodels.validation.internal.result import Validation, measure_table
+from clinmodels.validation.internal.result import measure_table
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -39,7 +39,10 @@ class CentreValidation(CrossValidation):
         return centre_performance(self._development.cohort, self._first.predictions, sound)
 
     def _measures(self) -> pd.DataFrame:
-        apparent, held_out = Validation._by_centre.func(self), self._by_centre
+        apparent, held_out = (
+            centre_performance(self._development.cohort, self._predictions),
+            self._by_centre,
+        )
         assert apparent is not None and held_out is not None
         table = measure_table(self._apparent, self._pooled).drop(index="c_within", errors="ignore")
         pooled = held_out.pooled

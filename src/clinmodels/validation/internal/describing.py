@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING
 
 from clinmodels.document import cells
-from clinmodels.document.blocks import NAME, Column, Fact, Facts, Paragraph, Section, Table
+from clinmodels.document.blocks import NAME, Block, Column, Fact, Facts, Paragraph, Section, Table
 from clinmodels.errors import listing, option
 from clinmodels.measures.outcomes import MEASURE_LABELS
 from clinmodels.risk.fits import Status
@@ -20,7 +20,7 @@ def result_sections(check: "Validation") -> list[Section]:
     by_centre = check._by_centre
     return [
         _apparent_section(check),
-        Section(check._method, [Facts(_question_facts(check)), *check._scheme_blocks()]),
+        Section(check._method, scheme_blocks(check)),
         Section(
             "Within each centre" + ("" if check._centres_held_out else ", apparent"),
             by_centre.blocks() if by_centre else [],
@@ -28,6 +28,10 @@ def result_sections(check: "Validation") -> list[Section]:
         _selection_section(check),
         _meaning_section(check),
     ]
+
+
+def scheme_blocks(check: "Validation") -> list[Block]:
+    return [Facts(_question_facts(check)), *check._scheme_blocks()]
 
 
 def shifted_note() -> str:

@@ -141,7 +141,8 @@ def cross_validate(
             batches.append(trials)
             yield from found
 
-    pooled, kept, waiting = [], [], folds()
+    kept: list[OutOfFold] = []
+    pooled, waiting = [], folds()
     while round_ := list(islice(waiting, k)):
         assembled = _assembled(round_)
         kept = kept or [assembled]

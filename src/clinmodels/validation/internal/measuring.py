@@ -44,7 +44,7 @@ def _pooled(measures: Measures, sets: int) -> Measures:
     for name, values in measures.items():
         values = values.reshape(-1, sets)
         if name in ("c_statistic", "c_within"):
-            inside = ((values > 0) & (values < 1)).all(axis=1)
+            inside = np.logical_and.reduce((values > 0) & (values < 1), axis=1)
             log_odds = logit(np.where(inside[:, None], values, 0.5)).mean(axis=1)
             pooled[name] = np.where(inside, expit(log_odds), values.mean(axis=1))
         else:

@@ -23,6 +23,7 @@ class Plan:
     groups: int  # of the Hosmer-Lemeshow test
     n_jobs: int | None
     scheduler: str | None
+    batch_size: int
 
     @property
     def whole(self) -> Resamples:
@@ -31,5 +32,5 @@ class Plan:
     def run(
         self, work: Callable[[range], T], total: int, label: str, most: int | None = None
     ) -> Iterator[T]:
-        batches = split_batches(total, most or self.development.batch_size)
+        batches = split_batches(total, most or self.batch_size)
         return run_batches(work, batches, self.n_jobs, label, self.scheduler)

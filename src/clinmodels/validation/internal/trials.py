@@ -9,7 +9,7 @@ import pandas as pd
 from clinmodels.document.cells import plural
 from clinmodels.errors import FitError, listing
 from clinmodels.measures.outcomes import Measures, Predictions, Weighting
-from clinmodels.numerics.arrays import Indices, Mask
+from clinmodels.numerics.arrays import Indices, Mask, Vector
 from clinmodels.resampling.resamples import Resamples
 from clinmodels.risk.fits import Fits, Status
 from clinmodels.validation.internal.measuring import measure
@@ -50,6 +50,10 @@ class Trials:
 
     def count(self, status: Status) -> int:
         return int((self.status == status).sum())
+
+    def errors(self, name: str) -> Vector:
+        """How far each resample's own correction missed its model's test performance."""
+        return self.corrected[name] - self.test[name]
 
     def table(self) -> pd.DataFrame:
         names = np.array([status.name.lower() for status in Status])

@@ -28,7 +28,7 @@ def two_stages(plan: Plan, inner: int, members: range) -> Trials:
     drawn = Resamples.joined([bootstrap(parent, range(inner), plan.grouping) for parent in parents])
     nested = Trials.joined(
         try_on(plan, drawn.part(batch, Purpose.NESTING), on_population=True)
-        for batch in split_batches(len(drawn), plan.development.batch_size, even=False)
+        for batch in split_batches(len(drawn), plan.batch_size, even=False)
     )
     train, test = (
         {name: side[name].reshape(-1, inner) for name in trials.test}
@@ -42,9 +42,13 @@ def two_stage_limits(name: str, corrected: float, trials: Trials) -> Vector:
     """The corrected value, less the middle 95% of the errors that the correction makes in the
     resamples, where the original rows stand for the truth.
     """
-    errors = trials.corrected[name] - trials.test[name]
-    errors = errors[np.isfinite(errors)]
-    if 2 * len(errors) < len(trials):
+    return np.clip(
+        error_limits(corrected, trials.errors(name)), *_BOUNDS.get(name, (-np.inf, np.inf))
+    )
+
+
+def error_limits(estimate: float, errors: Vector) -> Vector:
+    known = errors[np.isfinite(errors)]
+    if 2 * len(known) < len(errors):
         return np.full(2, np.nan)
-    limits = corrected - np.quantile(errors, [0.975, 0.025], method="weibull")
-    return np.clip(limits, *_BOUNDS.get(name, (-np.inf, np.inf)))
+    return estimate - np.quantile(known, [0.975, 0.025], method="weibull")

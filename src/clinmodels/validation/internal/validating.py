@@ -37,10 +37,23 @@ def validate(
     >>> check = cm.validate(model, cm.Bootstrap(1000), seed=159)
     """
     check_model(model, "validate")
+    scheme = default_scheme(model) if scheme is None else scheme
+    plan = plan_of(model, scheme, settle_seed(seed), groups, gaps, n_jobs, scheduler)
+    return carry_out(model, scheme, plan)
+
+
+def plan_of(
+    model: RiskModel,
+    scheme: Scheme,
+    seed: int,
+    groups: int,
+    gaps: str,
+    n_jobs: int | None,
+    scheduler: str | None,
+) -> Plan:
     check_kind("The scheme", scheme, Bootstrap, KFold, Split, LeaveOneClusterOut)
     check_count(option("groups", "--groups"), groups, least=3)
     development = model._rows("validate")[0]
-    scheme = scheme or default_scheme(model)
     unit = "cluster" if isinstance(scheme, LeaveOneClusterOut) else scheme.unit
     if unit == "cluster" and development.cohort.clusters is None:
         raise OptionError(
@@ -54,7 +67,10 @@ def validate(
         else "average"
     )
     use = Use(kind, at_bedside(gaps, development.recipe.impute))
-    plan = Plan(development, grouping, use, settle_seed(seed), groups, n_jobs, scheduler)
+    return Plan(development, grouping, use, seed, groups, n_jobs, scheduler, development.batch_size)
+
+
+def carry_out(model: RiskModel, scheme: Scheme, plan: Plan) -> Validation:
     match scheme:
         case Bootstrap():
             return validate_by_bootstrap(model, scheme, plan)

@@ -1,7 +1,7 @@
-"""The options that make up a risk model's recipe."""
+"""The options that select a risk model's terms."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from cyclopts import Group, Parameter
 
@@ -10,14 +10,7 @@ from clinmodels.cli.reading import items
 from clinmodels.errors import OptionError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from clinmodels.risk.models.base import RiskModel
     from clinmodels.risk.selection import Selection
-
-FormulaText = Annotated[
-    str, Parameter(help='The outcome and the candidates, as in "died ~ age + sex".')
-]
 
 
 @Parameter(name="*", group=Group.create_ordered("Selection"))
@@ -66,23 +59,3 @@ class Selecting:
 
 
 DEFAULT_SELECTING = Selecting()
-
-
-@Parameter(name="*", group=Group.create_ordered("The model"))
-@dataclass(frozen=True)
-class Modelling:
-    event: str | None = None
-    """The outcome's event level, where its coding doesn't tell."""
-    seed: int | None = None
-    """The seed of all that is random. Without it, one is drawn and shown."""
-
-    def develop(self, formula: str, data: "pd.DataFrame", selecting: Selecting) -> "RiskModel":
-        options: dict[str, Any] = {
-            "event": self.event,
-            "select": selecting.rule(),
-            "seed": self.seed,
-        }
-        return cm.logistic(formula, data, **options)
-
-
-DEFAULT_MODELLING = Modelling()

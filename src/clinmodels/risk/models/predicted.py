@@ -1,0 +1,70 @@
+"""The risks of a table's rows, with an account of those that need a second look."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from clinmodels.document import cells
+from clinmodels.document.blocks import Document, Fact, Facts, Plot, Section
+from clinmodels.document.result import Result
+from clinmodels.errors import listing
+from clinmodels.risk.models.base import RiskModel
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Predicted(Result):
+    risks: pd.DataFrame
+    _facts: list[Fact]
+
+    @classmethod
+    def of(
+        cls, model: RiskModel, data: pd.DataFrame, kind: str | None, horizon: float | None
+    ) -> "Predicted":
+        predictor, risks = model._predictor, model.predict(data, kind=kind, horizon=horizon)
+        table, values = risks.to_frame(), predictor.values_in(data)
+        missing = {name: int(np.isnan(column).sum()) for name, column in values.items()}
+        outside = {
+            v.name: int(((values[v.name] < v.limits[0]) | (values[v.name] > v.limits[1])).sum())
+            for v in predictor.terms.variables
+            if v.limits
+        }
+        when = predictor.settle_horizon(horizon)
+        facts = [
+            Fact("formula", model.recipe.formula, "Model"),
+            Fact("horizon", when, "Horizon" if when else None, cells.exact(when or 0)),
+            Fact("n", len(data), "Rows", f"{len(data):,}, of which {risks.count():,} have a risk"),
+            Fact("mean_risk", risks.mean(), "Mean risk", cells.fixed(risks.mean())),
+            _counts("missing", missing, "No risk, for lack of"),
+            _counts("outside", outside, "Outside the model's range"),
+            _counts("predictions", risks.attrs.get("kinds", {}), "Predictions"),
+        ]
+        if predictor.has_centre_effects:
+            table["prediction"] = model.prediction_kinds(data, kind=kind).array
+        return cls(table, facts)
+
+    def _describe(self) -> Document:
+        return Document("predictions", "Predicted risks", [Section("", [Facts(self._facts)])])
+
+    def _plots(self) -> Mapping[str, Plot]:
+        return {"risks": Plot("The predicted risks.", self._histogram)}
+
+    def _histogram(self) -> "Figure":
+        from clinmodels.document.figures import new_figure
+
+        with new_figure(4.6, 3.2) as figure:
+            axes = figure.subplots()
+            axes.hist(self.risks["risk"].dropna(), 30, edgecolor="white", linewidth=0.5)
+            axes.set(xlim=(0, None), xlabel="Predicted risk", ylabel="Patients")
+        return figure
+
+
+def _counts(key: str, counts: Mapping[str, int], label: str) -> Fact:
+    found = {name: count for name, count in counts.items() if count}
+    text = listing(f"{name} ({cells.plural(count, 'row')})" for name, count in found.items())
+    return Fact(key, found, label if found else None, text)
