@@ -1,7 +1,8 @@
 """The type of each column of a file that stores only text."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from string import ascii_lowercase
 
 import numpy as np
@@ -16,6 +17,7 @@ from clinmodels.data.numerals import (
     Cells,
     Marks,
     cells_of,
+    first_cells,
     marks_in,
     numbers_in,
     plain_numbers,
@@ -46,16 +48,10 @@ def settle_types(
 
     `categorical` gives the positions of columns whose cells are names, whatever they look like.
     """
-    texts, plain, marks = [], [], []
-    for place, (_, column) in enumerate(data.items()):
-        cells = cells_of(column)
-        numbers = plain_numbers(cells)
-        if numbers is None:
-            numbers = plain_numbers(cells := tidy(cells))
-        whole = numbers is not None and _undivided(cells, numbers)
-        texts.append(cells)
-        plain.append(numbers)
-        marks.append(Marks() if whole or place in categorical else marks_in(cells))
+    stored = [cells_of(column) for _, column in data.items()]
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        texts, plain, shown = zip(*pool.map(_survey, stored), strict=True)
+    marks = [Marks() if place in categorical else found for place, found in enumerate(shown)]
     doubt = decimal is None
     decimal = decimal or _decimal_mark(data, texts, marks)
 
@@ -63,7 +59,7 @@ def settle_types(
     for place, (cells, numbers, found) in enumerate(zip(texts, plain, marks, strict=True)):
         if numbers is None or (decimal == "," and found.open):
             cells = pc.replace_substring(cells, STORED_POINT, decimal)
-            numbers = plain_numbers(respelt(_without(cells, _NO_NUMBER), decimal))
+            numbers = _written_numbers(cells, decimal)
         if place in categorical and numbers is not None and _merges_codes(cells, numbers):
             numbers = None
         if numbers is not None and not numbers.count() and cells.null_count < len(cells):
@@ -82,6 +78,23 @@ def settle_types(
     return typed
 
 
+def _survey(cells: Cells) -> tuple[Cells, pd.Series | None, Marks]:
+    """The cells, the numbers that they are to a program, and what they show of a decimal mark."""
+    numbers = plain_numbers(cells)
+    if numbers is None:
+        numbers = plain_numbers(cells := tidy(cells))
+    whole = numbers is not None and _undivided(cells, numbers)
+    return cells, numbers, Marks() if whole else marks_in(cells)
+
+
+def _written_numbers(cells: Cells, decimal: str) -> pd.Series | None:
+    for part in (first_cells(cells), cells):
+        numbers = plain_numbers(respelt(_without(part, _NO_NUMBER), decimal))
+        if numbers is None:
+            break
+    return numbers
+
+
 def _undivided(cells: Cells, numbers: pd.Series) -> bool:
     """Whether no cell has a decimal point. Whole numbers with gaps are floats too."""
     if numbers.dtype.kind == "i":
@@ -89,7 +102,7 @@ def _undivided(cells: Cells, numbers: pd.Series) -> bool:
     return not any(pc.any(pc.match_substring(part, ".")).as_py() for part in (cells[:99], cells))
 
 
-def _decimal_mark(data: pd.DataFrame, texts: list[Cells], marks: list[Marks]) -> str:
+def _decimal_mark(data: pd.DataFrame, texts: Sequence[Cells], marks: list[Marks]) -> str:
     """The mark that the file's numbers show, which must settle every number like 2.913."""
     separator = data.attrs.get("separator")
     votes = Counter(mark for found in marks for mark in found.shown)
@@ -134,6 +147,8 @@ def _merges_codes(cells: Cells, numbers: pd.Series) -> bool:
 
 
 def _words(cells: Cells) -> pd.Series:
+    if cells[0].as_py() not in _TRUTHS:
+        return as_text(cells)
     truths = pc.index_in(cells, pa.array(_TRUTHS))
     return as_text(cells) if truths.null_count else pd.Series(np.array(truths) < len(_TRUTHS) // 2)
 

@@ -106,8 +106,7 @@ def _day_first(data: pd.DataFrame, name: str, fields: pd.DataFrame, texts: pd.Se
     if day_first == month_first:
         raise DataError(
             f"Column {name!r} has dates such as {texts[fields['first'].first_valid_index()]!r}, "
-            "and "
-            "doesn't show whether the day or the month comes first. Say which with "
+            "and doesn't show whether the day or the month comes first. Say which with "
             + option('cm.read(..., dates="dmy") or "mdy".', "--dates dmy or --dates mdy.")
         )
     return bool(day_first)

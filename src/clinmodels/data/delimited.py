@@ -19,11 +19,11 @@ from clinmodels.data.cells import MISSING_SPELLINGS
 from clinmodels.data.layout import HEAD, Rows, empty_rows, find_header, header_advice, table_below
 from clinmodels.data.limits import check_shape
 from clinmodels.data.numerals import Cells
-from clinmodels.errors import DataError, OptionError, option
+from clinmodels.errors import DataError, option
 
 _SEPARATORS = "\t;,|"  # a tie goes to the first, as commas also stand in numbers and names
 _HEAD_CHARACTERS = 2_000_000
-_BLOCK_BYTES = 1 << 22
+_BLOCK_BYTES = 1 << 20
 
 
 def read_delimited(file: Path, encoding: str | None, header: int | None = None) -> pd.DataFrame:
@@ -51,7 +51,7 @@ def read_delimited(file: Path, encoding: str | None, header: int | None = None) 
     above = rows[:place]
     data = table_below(file.name, names, columns, above)
     data.attrs["separator"] = separator
-    if found_encoding == "cp1252":
+    if found_encoding == "cp1252" and not encoding:
         assume(data, "the encoding is Windows-1252")
     if body.short:
         assume(data, f"the last cells of {counted(body.short, 'short row')} are missing")
@@ -59,26 +59,16 @@ def read_delimited(file: Path, encoding: str | None, header: int | None = None) 
 
 
 def _decode(file: Path, encoding: str | None) -> tuple[str, str]:
-    """The text and, unless it was named, its encoding."""
+    """The text and its encoding. One that the user names may give text however odd."""
     from charset_normalizer import from_bytes
 
-    if encoding is not None:
-        try:
-            return file.read_bytes().decode(encoding).removeprefix("\ufeff"), ""
-        except UnicodeError:
-            raise DataError(
-                f"{file.name} is not text in {encoding}. Name another encoding."
-            ) from None
-        except (LookupError, ValueError):
-            raise OptionError(
-                f"There is no encoding {encoding!r}. Try gb18030 or cp1250."
-            ) from None
-    match = from_bytes(file.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    allowed, oddness = ([encoding], np.inf) if encoding else (["utf_8", "utf_16", "cp1252"], 0.2)
+    match = from_bytes(file.read_bytes(), cp_isolation=allowed, threshold=oddness).best()
     if match is None:
         advice = option('encoding="gb18030"', "--encoding gb18030")
         raise DataError(
-            f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding, as in "
-            f"{advice} for a Chinese file."
+            f"Cannot read {file.name} as {encoding or 'UTF-8, UTF-16 or Windows-1252'} text. Name "
+            f"its encoding, as in {advice} for a Chinese file or cp1252 for a Western one."
         )
     return str(match), match.encoding
 
@@ -146,12 +136,13 @@ class _Body:
                 invalid_row_handler=set_aside,
             ),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.large_string()),
+                column_types=dict.fromkeys(names, pa.string()),
                 null_values=list(missing),
                 strings_can_be_null=True,
                 check_utf8=False,
             ),
         )
+        check_shape(self.name, len(table) + len(odd), self.width)
         columns = self._with_odd_rows(table, odd)
         if self.quoted and self.width > 1:
             self._check_quotes(columns)
@@ -169,9 +160,7 @@ class _Body:
         rows = [[*row[: self.width], "".join(row[self.width :])][: len(row)] for row in rows]
         width = max(self.width, self.usual, *map(len, rows))
         absent = (
-            pa.chunked_array([pa.nulls(len(table), pa.large_string())])
-            if width > self.usual
-            else None
+            pa.chunked_array([pa.nulls(len(table), pa.string())]) if width > self.usual else None
         )
         columns = [*table.columns, *[absent] * (width - self.usual)]
         self.short = sum(len(row) < self.width and any(map(str.strip, row)) for row in rows)

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,7 +14,7 @@ from clinmodels.data.expressions import Expression
 from clinmodels.data.syntax import Source, translate_operators
 from clinmodels.data.tables import column_name
 from clinmodels.data.variables import Variable
-from clinmodels.errors import FormulaError
+from clinmodels.errors import FormulaError, option
 
 _EXAMPLE = "as in 'died ~ age + sex'"
 _MOST_TERMS = 2000
@@ -65,6 +66,7 @@ def parse_formula(text: str, data: pd.DataFrame | None = None) -> Formula:
     if data is not None:
         others = [source.placeholder("column", str(c)) for c in data.columns if str(c) not in used]
         right = re.sub(r"(?<![\w.])\.(?![\w.])", f"({' + '.join(others) or 1})", right)
+    _check_meant(source, calls, right)
     terms = [[_part(source, calls, code) for code in codes] for codes in _expand(source, right)]
     time = outcomes.pop(0) if survival else None
     formula = Formula(text, tuple(outcomes), tuple(map(tuple, sorted(terms, key=len))), time)
@@ -99,14 +101,36 @@ def _lift(side: str, calls: dict[str, str]) -> str:
     return done + side
 
 
+def _check_meant(source: Source, calls: dict[str, str], side: str) -> None:
+    """Refuse arithmetic that the algebra of terms would drop: to it, age^2 is age."""
+
+    def typed(code: str) -> str:
+        return _name(source, source.tree(calls.get(code, code)))
+
+    term = r"\b(_\d+_|call\d+)\b"
+    for square in (rf"{term} *(\^|\*\*)", rf"\( *{term} *\) *(\^|\*\*)", rf"{term} *[*:] *\1\b"):
+        if found := re.search(square, side):
+            raise FormulaError(f"Put a power inside I(), as in I({typed(found[1])}**2).")
+    uses = Counter(re.findall(term, side))
+    if absent := [code for code in re.findall(rf"- *{term}", side) if uses[code] == 1]:
+        raise FormulaError(
+            f"A minus takes a term out, but {typed(absent[0])} is not in the formula. Put a "
+            "difference inside I(), as in I(a - b)."
+        )
+    if "|" in side:
+        raise FormulaError(
+            f"A formula has no |. For an intercept per centre, use "
+            f"{option('cluster=', '--cluster')}."
+        )
+
+
 def _expand(source: Source, side: str) -> list[list[str]]:
     """Multiply out one side of the formula."""
     from formulaic.parser import DefaultFormulaParser
 
     unclear = FormulaError(
         f"Cannot make sense of the formula '{source.text}'. Join terms with + or *, {_EXAMPLE}; "
-        "put "
-        "arithmetic inside I(), and backticks round a name with spaces or signs in it."
+        "put arithmetic inside I(), and backticks round a name with spaces or signs in it."
     )
     if re.search(r"[^\w\s+\-*:/^()]", side):
         raise unclear

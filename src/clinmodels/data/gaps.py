@@ -66,6 +66,8 @@ class Gaps:
         if self.counts:
             places = (f"{data.columns[p]} ({count:,})" for p, count in sorted(self.counts.items()))
             assume(data, f"the missing codes apply in {listing(places, most=12)}")
+        elif self.everywhere or any(self.own.values()):
+            assume(data, "the missing codes apply to no cell")
 
     def _add(self, place: int, codes: list[Any]) -> None:
         self.own.setdefault(place, []).extend(map(level_name, codes))

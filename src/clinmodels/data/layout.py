@@ -1,6 +1,5 @@
-"""Where the table lies in a sheet of text: its header, and the rows that are not patients."""
+"""Where the table lies in a sheet of text: its header, and the rows below it."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from statistics import median
@@ -8,20 +7,17 @@ from statistics import median
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
+from pandas.arrays import ArrowExtensionArray
 
 from clinmodels.data.assumptions import assume, counted
 from clinmodels.data.cells import MISSING_SPELLINGS
-from clinmodels.data.columns import as_text, tidy
-from clinmodels.data.numerals import NUMERAL, STORED_POINT, Cells, matches, numbers_in
-from clinmodels.data.tables import fold
+from clinmodels.data.margins import extent
+from clinmodels.data.numerals import NUMERAL, STORED_POINT, Cells
 from clinmodels.errors import DataError, option
 from clinmodels.numerics.arrays import Mask
 
 Rows = Sequence[Sequence[str]]
 HEAD = 100  # the rows in which the header is sought
-
-_MOST_NOTES = 20
-_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt\w*|insgesamt|suma|totales|合计|总计):?")
 
 
 def find_header(name: str, rows: Rows, header: int | None) -> int:
@@ -44,6 +40,12 @@ def find_header(name: str, rows: Rows, header: int | None) -> int:
         apart = not all(widths[found:place]) and _has_numbers(rows[place + 1 :])
         if widths[place] + apart > widths[found]:
             found = place
+    if all(NUMERAL.fullmatch(cell) for cell in filled[found]):
+        raise DataError(
+            f"Row {found + 1} of {name} holds only numbers, where the names of the columns should "
+            f"be. Add a row of names; or, if these are the names, say so with "
+            f"{option(f'header={found + 1}', f'--header {found + 1}')}."
+        )
     return found
 
 
@@ -60,8 +62,8 @@ def table_below(
     inner = int(empty[: len(empty) - int(np.argmin(empty[::-1]))].sum()) if len(empty) else 0
     if empty.any():
         columns = [cells.filter(~empty) for cells in columns]
-    first, last = _extent(columns)
-    data = pd.DataFrame({place: as_text(cells[first:last]) for place, cells in enumerate(columns)})
+    first, last = extent(columns)
+    data = pd.DataFrame(dict(enumerate(ArrowExtensionArray(c[first:last]) for c in columns)))
     data.columns = [names[place] or f"column{place + 1}" for place in kept]
     data.attrs["source"] = name
     if any(cell.strip() for row in above for cell in row):
@@ -110,50 +112,3 @@ def _could_be_names(row: Sequence[str], below: Rows) -> bool:
         return False
     again = Counter((p, cell.strip()) for later in below for p, cell in enumerate(later))
     return bool(below) and not any(again[name] for name in names)
-
-
-def _extent(columns: list[Cells]) -> tuple[int, int]:
-    """The first row of patients, and the row after the last."""
-    rows = last = len(columns[0])
-    if len(columns) < 2 or rows < 4:
-        return 0, rows
-    while last > max(3, rows - _MOST_NOTES) and (
-        _is_note(columns, last - 1) or _is_total(columns, last - 1)
-    ):
-        last -= 1
-    return int(_is_note(columns, 0)), last
-
-
-def _row(columns: list[Cells], row: int) -> list[tuple[Cells, str]]:
-    texts = ((cells, (cells[row].as_py() or "").strip()) for cells in columns)
-    return [(cells, text) for cells, text in texts if text not in MISSING_SPELLINGS]
-
-
-def _is_note(columns: list[Cells], row: int) -> bool:
-    """Whether the row has nothing but words, each alone in a column of numbers."""
-    found = _row(columns, row)
-    for cells, text in found:
-        if NUMERAL.fullmatch(text.lstrip("<>≤≥= ")):
-            return False
-        head = tidy(cells[:HEAD])
-        numbers = pc.mean(matches(head, NUMERAL.pattern)).as_py() or 0
-        if numbers <= 0.5 or pc.sum(pc.equal(cells, cells[row])).as_py() > 1:
-            return False
-    return len({text for _, text in found}) > (len(found) > 1)  # not 'refused' in every column
-
-
-def _is_total(columns: list[Cells], row: int) -> bool:
-    """Whether the row is called a total, and does hold the sum of a column."""
-    found = _row(columns, row)
-    if not found or not _TOTAL.fullmatch(fold(found[0][1])):
-        return False
-    if pc.sum(pc.equal(found[0][0], found[0][0][row])).as_py() > 1:  # as of a gastrectomy
-        return False
-    for cells, _ in found[1:]:
-        texts = pd.Index(as_text(cells[: row + 1]))
-        for decimal in ".,":
-            numbers = numbers_in(texts.str.replace(STORED_POINT, decimal), decimal)
-            parts = numbers[:-1][np.isfinite(numbers[:-1])]
-            if np.count_nonzero(parts) > 1 and np.isclose(parts.sum(), numbers[-1], rtol=1e-3):
-                return True
-    return False

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 Cells = Any  # an Arrow array of text, null where empty
 
+RAW_TEXT = pd.ArrowDtype(pa.string())  # a file's cells before they have types: leaner than 'str'
 # The point of a number that a workbook stores as a number, and which so says nothing of how the
 # numbers typed as text are written.
 STORED_POINT = "\u2396"
@@ -47,7 +48,7 @@ class Marks:
 
 
 def cells_of(texts: pd.Series | pd.Index) -> Cells:
-    return pa.array(texts.astype("str").array)
+    return pa.array((texts if texts.dtype == RAW_TEXT else texts.astype("str")).array)
 
 
 def matches(cells: Cells, pattern: str) -> Cells:
@@ -56,7 +57,7 @@ def matches(cells: Cells, pattern: str) -> Cells:
 
 def marks_in(cells: Cells) -> Marks:
     """Nothing, unless the cells are mostly numbers."""
-    head = _head(cells)
+    head = first_cells(cells)
     if not pc.mean(matches(head, NUMERAL.pattern), min_count=0).as_py() >= 0.5:
         return Marks()
     marks = _marks(head)
@@ -65,11 +66,8 @@ def marks_in(cells: Cells) -> Marks:
 
 def plain_numbers(cells: Cells) -> pd.Series | None:
     """The cells as numbers, if each is one as a program writes it, and none loses a digit."""
-    head = _head(cells)
-    if not _all(matches(head, _PLAIN)):
-        return None
-    below_one = cells.filter(pc.and_(pc.greater_equal(cells, "00"), pc.less(cells, "1")))
-    if not _all(matches(below_one, "0[eE].*")):  # 001 is an identifier
+    head = first_cells(cells)
+    if not _all(matches(head, _PLAIN)) or _zero_padded(cells):
         return None
     whole = _all(matches(head, _WHOLE))
     for kind in (pa.int64(), pa.float64())[not whole :]:
@@ -79,9 +77,9 @@ def plain_numbers(cells: Cells) -> pd.Series | None:
             continue
         if kind == pa.int64():
             return whole_numbers(numbers)
-        values = numbers.to_numpy(zero_copy_only=False)
-        too_long = whole and (np.abs(values) >= LONGEST_EXACT).any()
-        return None if too_long and _all(matches(cells, _WHOLE)) else pd.Series(values)
+        values = _series(numbers)
+        too_long = whole and (values.abs() >= LONGEST_EXACT).any()
+        return None if too_long and _all(matches(cells, _WHOLE)) else values
     return None
 
 
@@ -91,7 +89,7 @@ def whole_numbers(numbers: Any) -> pd.Series:
         ends = pc.min_max(numbers).as_py().values()
         if max(abs(end or 0) for end in ends) >= _LONG_CODE:
             return numbers.cast(pa.int64()).to_pandas(types_mapper=lambda _: pd.Int64Dtype())
-    return pd.Series(numbers.to_numpy(zero_copy_only=False))
+    return _series(numbers)
 
 
 def respelt(cells: Cells, decimal: str) -> Cells:
@@ -124,7 +122,20 @@ def _marks(cells: Cells) -> Marks:
     return Marks(shown, pc.min(cells.filter(either)).as_py() or "")
 
 
-def _head(cells: Cells) -> Cells:
+def _zero_padded(cells: Cells) -> bool:
+    """As the identifier 001 is."""
+    zeros = cells.filter(pc.starts_with(cells, "0"))
+    return not _all(matches(zeros.filter(pc.greater_equal(zeros, "00")), "0[eE].*"))
+
+
+def _series(numbers: Any) -> pd.Series:
+    """In memory of its own, as Arrow's is read-only."""
+    parts = [part.to_numpy(zero_copy_only=False) for part in getattr(numbers, "chunks", [numbers])]
+    return pd.Series(np.concatenate(parts or [[]]), copy=False)
+
+
+def first_cells(cells: Cells) -> Cells:
+    """Enough of a column to show what it cannot be."""
     head = cells[:_PROBE].drop_null()
     return head if len(head) > _PROBE // 10 else cells.drop_null()[:_PROBE]
 

@@ -5,10 +5,11 @@ import re
 import warnings
 from collections.abc import Callable
 from itertools import pairwise
+from types import EllipsisType
 
 from clinmodels.data.expressions import Expression, chain, number
 from clinmodels.data.numerals import LONGEST_EXACT
-from clinmodels.errors import FormulaError, suggestion
+from clinmodels.errors import DataError, FormulaError, suggestion
 
 MOST_CHARACTERS = 20_000
 _MOST_DEPTH = 150
@@ -33,6 +34,7 @@ _FOREIGN = {
     r"~=|<>": "!=",
     r"!(?!=)": " not ",
     r"\^": "**",
+    r"(?<![\w.])\.(?![\w.])": " ... ",  # Stata's missing value
     r"(?<![=!<>])(?<!ref)(?<!knots)=(?!=)": "==",
 }
 _OPERATORS: dict[type[ast.AST], str] = {
@@ -53,6 +55,14 @@ _OPERATORS: dict[type[ast.AST], str] = {
     ast.USub: "negative",
 }
 _FUNCTIONS = ("I", "log", "log2", "log10", "exp", "sqrt", "abs", "min", "max", "missing")
+_INSTEAD = {
+    "C(x)": ("factor", "as.factor", "relevel"),
+    "log(x)": ("ln",),
+    "rcs(x, 4), or x + I(x**2)": ("poly", "pol", "ns", "bs", "s", "cr"),
+    "x in (1, 2, 3)": ("inlist",),
+    "18 <= x <= 65": ("inrange", "between"),
+    "x >= '2020-01-31'": ("year", "td", "date", "as.Date", "mdy"),
+}
 
 
 class Source:
@@ -114,6 +124,16 @@ class Source:
                 return chain(_OPERATORS[type(operator)], walk(left) + walk(right))
             case ast.BoolOp(operator, values):
                 return chain(_OPERATORS[type(operator)], walk(*values))
+            case ast.Compare(left, [ast.Eq() | ast.GtE()], [ast.Constant(EllipsisType())]):
+                return Expression("missing", tuple(walk(left)))
+            case ast.Compare(left, [ast.NotEq() | ast.Lt()], [ast.Constant(EllipsisType())]):
+                return Expression("not", (Expression("missing", tuple(walk(left))),))
+            case ast.Compare(left, [ast.In() | ast.NotIn() as test], [ast.Constant() as one]):
+                return self.expression(ast.Compare(left, [test], [ast.List([one])]), depth)
+            case ast.Compare(left, [ast.In() | ast.NotIn() as test], [ast.Name(name) as one]) if (
+                self._leaf(name).kind == "text"
+            ):
+                return self.expression(ast.Compare(left, [test], [ast.List([one])]), depth)
             case ast.Compare(
                 left,
                 [ast.In() | ast.NotIn() as test],
@@ -152,7 +172,8 @@ class Source:
     def _mask(self, token: re.Match[str]) -> str:
         name = token["name"]
         if token["open"]:
-            raise FormulaError(f"There is a stray {token['open']} in '{self.text}'.")
+            advice = " Write an interaction as a*b or a:b." if token["open"] == "#" else ""
+            raise FormulaError(f"There is a stray {token['open']} in '{self.text}'.{advice}")
         if token["text"]:
             return f" {self.placeholder('text', token['text'][1:-1])} "
         if token["date"]:  # never the subtraction that it looks like
@@ -161,6 +182,8 @@ class Source:
             return " in "
         if token["call"] and name == "is.na":
             return "missing("
+        if token["call"] and (ours := [form for form in _INSTEAD if name in _INSTEAD[form]]):
+            raise FormulaError(f"There is no function {name!r}. Write it as in {ours[0]}.")
         if token["call"] and re.search(r"_\d+_", name):  # which would pass for a placeholder
             raise FormulaError(f"There is no function {name!r}.")
         if token["number"] or token["call"] or name in _WORDS:
@@ -169,7 +192,16 @@ class Source:
             return token[0]
         if name in _CONSTANTS:
             return _CONSTANTS[name]
-        return f" {self.placeholder('column', self._resolve(token['quoted'] or name))} "
+        return f" {self.placeholder('column', self._column(token['quoted'] or name))} "
+
+    def _column(self, name: str) -> str:
+        try:
+            return self._resolve(name)
+        except DataError:
+            if stata := re.fullmatch(r"([ic])\.(.+)", name):
+                ours = f"C({stata[2]})" if stata[1] == "i" else stata[2]
+                raise FormulaError(f"Stata's {name} is written {ours} here.") from None
+            raise
 
     @staticmethod
     def _in_call(token: re.Match[str]) -> bool:

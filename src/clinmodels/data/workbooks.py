@@ -33,7 +33,9 @@ def read_workbook(file: Path, sheet: str | int | None, header: int | None) -> pd
             and (about.visible == calamine.SheetVisibleEnum.Visible or about.name == sheet)
         ]
         chosen = names if sheet is None else [_named(file, names, sheet)]
-        sheets = [found for name in chosen if (found := book.get_sheet_by_name(name)).height]
+        merges = file.suffix.lower() != ".ods"
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=merges) for name in chosen]
+        sheets = [found for found in sheets if found.height]
     except calamine.PasswordError:
         raise DataError(f"{file.name} has a password. Save a copy without one.") from None
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
@@ -45,7 +47,7 @@ def read_workbook(file: Path, sheet: str | int | None, header: int | None) -> pd
     values = _values(file, found)
     rows = [[_text(value) for value in row] for row in values]
     place = find_header(file.name, rows[: HEAD + (header or 0)], header)
-    columns = [pa.array(cells[1:], pa.large_string()) for cells in zip(*rows[place:], strict=True)]
+    columns = [pa.array(cells[1:], pa.string()) for cells in zip(*rows[place:], strict=True)]
     data = table_below(file.name, rows[place], columns, rows[:place])
     data.attrs["dated"] = [
         " ".join(name.split())
