@@ -1,17 +1,21 @@
-"""The corrected C of models with centres, beside the truth: `python -m benchmarks.centre_truth`."""
+"""Estimates of performance with centres, beside the truth: `python -m benchmarks.centre_truth`."""
 
 import itertools
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special, stats
 
 import clinmodels as cm
+from clinmodels.resampling.schemes import Scheme
 
 EFFECTS = np.array([0.6, 0.5, 0.4, 0.3, 0, 0, 0, 0])
 PREDICTORS = [f"x{column}" for column in range(len(EFFECTS))]
 FORMULA = "y ~ " + " + ".join(PREDICTORS)
 QUESTIONS = {"cluster": "average", "row": "conditional"}
+SD = 0.9  # between centres, for an ICC of 20%
 _TEST_ROWS = 30_000
 
 
@@ -23,39 +27,56 @@ def patients(random: np.random.Generator, effects: np.ndarray, each: int) -> pd.
 
 
 def trial(
-    seed: int, centres: int, each: int, sd: float, intercepts: str, reps: int = 100
+    seed: int, centres: int, each: int, intercepts: str, schemes: Mapping[str, Scheme]
 ) -> pd.DataFrame:
-    """A row for each unit of resampling: the apparent, corrected and true C of one sample."""
+    """A row for each unit of resampling: one sample's apparent and true C, and each scheme's."""
     random = np.random.default_rng(seed)
-    effects = sd * random.normal(size=centres)
+    effects = SD * random.normal(size=centres)
     data = patients(random, effects, each)
     model = cm.logistic(FORMULA, data, cluster="centre", intercepts=intercepts)
     fresh = {
-        "cluster": patients(random, sd * random.normal(size=_TEST_ROWS), 1),
+        "cluster": patients(random, SD * random.normal(size=_TEST_ROWS), 1),
         "row": patients(random, effects, _TEST_ROWS // centres),
     }
     rows = {}
     for unit, kind in QUESTIONS.items():
-        check = cm.validate(model, cm.Bootstrap(reps, unit), seed=seed, n_jobs=1)
         risks, event = model.predict(fresh[unit], kind=kind), fresh[unit]["y"] == 1
         right = stats.mannwhitneyu(risks[event], risks[~event]).statistic
-        truth = right / (event.sum() * (~event).sum())
-        rows[unit] = [*check.measures.loc["c_statistic", ["apparent", "corrected"]], truth]
-    return pd.DataFrame(rows, ["apparent", "corrected", "truth"]).T
+        rows[unit] = {"truth": right / (event.sum() * (~event).sum())}
+        for name, scheme in schemes.items():
+            check = cm.validate(model, replace(scheme, unit=unit), seed=seed, n_jobs=1)
+            c = check.measures.loc["c_statistic"]
+            rows[unit] |= {"apparent": c["apparent"], name: c["corrected"]}
+    return pd.DataFrame(rows).T
 
 
-def main(samples: int = 100) -> None:
-    print("| Centres | Intercepts | Unit | Apparent | Corrected | Truth | Bias (SE) |")
-    print("|---" * 7 + "|")
-    shapes = [(5, 100), (20, 40), (50, 12)]
+def corrections(samples: int = 100) -> None:
+    """The mean true C, and each estimate's mean error."""
+    schemes = {"bootstrap": cm.Bootstrap(100), "folds": cm.KFold(5)}
+    print("| Centres | Intercepts | Unit | Truth | Apparent | Bootstrap | 5 folds | Largest SE |")
+    shapes = [(5, 100), (20, 40), (50, 12), (120, 5)]
     for (centres, each), intercepts in itertools.product(shapes, ["random", "fixed"]):
-        found = pd.concat([trial(seed, centres, each, 0.9, intercepts) for seed in range(samples)])
-        for unit, part in found.groupby(level=0):
-            error = part["corrected"] - part["truth"]
-            means = " | ".join(f"{mean:.3f}" for mean in part.mean())
-            bias = f"{error.mean():+.3f} ({error.sem():.3f})"
-            print(f"| {centres} × {each} | {intercepts} | {unit} | {means} | {bias} |", flush=True)
+        trials = [trial(seed, centres, each, intercepts, schemes) for seed in range(samples)]
+        for unit, part in pd.concat(trials).groupby(level=0):
+            errors = part.drop(columns="truth").sub(part["truth"], axis=0)
+            cells = [f"{centres} × {each}", intercepts, unit, f"{part['truth'].mean():.3f}"]
+            cells += [*map("{:+z.3f}".format, errors.mean()), f"{errors.sem().max():.3f}"]
+            print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def pooling(rows: int = 300_000) -> None:
+    """The meta-analysis of the true average risks, whose intercept is 0 and slope 1."""
+    print("| Patients a centre | Events a centre | C | Intercept | Slope |")
+    for each in (15, 40, 100, 300, 1000):
+        random = np.random.default_rng(1)
+        effects = SD * stats.norm.ppf((np.arange(rows // each) + 0.5) / (rows // each))
+        data = patients(random, effects, each)
+        data["risk"] = special.expit(data[PREDICTORS] @ EFFECTS - 1)
+        found = cm.evaluate_risks(data, outcome="y", risk="risk", cluster="centre").meta_analysis
+        cells = " | ".join(f"{estimate:z.3f}" for estimate in found["estimate"])
+        print(f"| {each:,} | {data['y'].mean() * each:.0f} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    pooling()
+    corrections()

@@ -63,7 +63,7 @@ def registry() -> None:
     data = data.assign(y=random.logistic(size=rows) < linear, centre=centre)
     for intercepts in ("random", "fixed"):
         began = time.process_time()
-        model = cm.logistic(FORMULA, data, cluster="centre", intercepts=intercepts)
+        cm.logistic(FORMULA, data, cluster="centre", intercepts=intercepts)
         fitted = time.process_time() - began
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # Linux counts in kB
         print(f"{intercepts} intercepts: {fitted:.1f} s of CPU, peak so far {peak:.2f} GB")
