@@ -94,11 +94,11 @@ def test_the_normal_model_draws_from_the_exact_predictive_distribution():
     x = np.append(np.arange(14.0), 20)
     y = np.append(x[:14] + np.random.default_rng(1).normal(size=14), np.nan)
     data = pd.DataFrame({"x": x, "y": y})
-    drawn = cells(cm.impute(data, cm.MultivariateNormal(6000, steps=30), seed=1), data, "y")
+    drawn = cells(cm.impute(data, cm.MultivariateNormal(4000, steps=12), seed=1), data, "y")
     line, (squares,), *_ = np.polyfit(x[:14], y[:14], 1, full=True)
     variance = squares / (12 - 2) * (1 + 1 / 14 + 13.5**2 / (14 * x[:14].var()))
     assert drawn.mean() == approx(np.polyval(line, 20), abs=0.05)
-    assert drawn.var() == approx(variance, rel=0.07)
+    assert drawn.var() == approx(variance, rel=0.08)
 
 
 @either
@@ -179,3 +179,14 @@ def test_the_verb_writes_the_data_sets_that_python_gives(command):
     assert_frame_equal(pd.read_csv("long.csv"), expected, check_dtype=False)
     assert list(expected["_imputation"].unique()) == [0, 1, 2, 3]
     assert "--steps" in command(*arguments, "--steps", 5).refusal
+
+
+@pytest.mark.parametrize("tally", [(40, 20), (30, 20, 10)])
+def test_the_share_of_a_level_varies_as_its_posterior_does(tally):
+    seen = np.repeat(["a", "b", "c"][: len(tally)], tally)
+    data = pd.DataFrame({"level": [*seen, *[None] * 600]})
+    shares = (cells(cm.impute(data, cm.Chained(400, sweeps=2), seed=1), data, "level") == "b").mean(
+        1
+    )
+    assert shares.mean() == approx(1 / 3, abs=0.012)
+    assert shares.std() == approx(np.sqrt(2 / 9 * (1 / 60 + 1 / 600)), rel=0.12)

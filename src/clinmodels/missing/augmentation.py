@@ -89,8 +89,9 @@ class _Augmentation:
         pulls = self._precision @ residuals
         flat = self.values.reshape(size, -1)
         for group in self._groups:
-            moved = flat.take(group.cells, axis=1) + group.moves(self._precision, pulls, rng)
-            flat[:, group.cells] = moved.clip(-_FARTHEST, _FARTHEST)
+            moved = group.moves(self._precision, pulls, rng)
+            moved += flat.take(group.cells, axis=1)
+            flat[:, group.cells] = moved.clip(-_FARTHEST, _FARTHEST, out=moved)
         self.values[self._still] = 0.0
 
     def draw_parameters(self, rng: np.random.Generator) -> None:

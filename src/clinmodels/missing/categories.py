@@ -7,9 +7,8 @@ import numpy as np
 from clinmodels.missing.centres import Centres
 from clinmodels.missing.chains import Chains, stand_in
 from clinmodels.missing.columns import Column
-from clinmodels.missing.linear import root
 from clinmodels.missing.regressions import Regression
-from clinmodels.numerics.arrays import Batch, Indices, Matrix, diagonals
+from clinmodels.numerics.arrays import Batch, Indices, Matrix
 from clinmodels.numerics.designs import StackedDesign
 from clinmodels.numerics.logistic import LogisticLikelihood
 from clinmodels.numerics.multinomial import MultinomialLikelihood
@@ -18,7 +17,8 @@ from clinmodels.numerics.newton import Evaluation, Objective, maximise
 # Normal priors on the log odds between any two levels keep them finite under separation.
 _SLOPE_SD = 2.5  # for a standard deviation of the predictor
 _INTERCEPT_SD = 10.0
-_TOLERANCE = 1e-3  # the draw then moves the parameters by a whole standard error
+_TRIES = 3
+_NEAR = 0.25  # of the squared distance at which a draw lies from the mode, on average
 
 
 class Categories:
@@ -41,6 +41,7 @@ class Categories:
         start = np.zeros((chains.size, column.levels - 1, width))
         start[:, :, 0] = np.log((tallies[:, 1:] + 0.5) / (tallies[:, :1] + 0.5))
         self._start = start.reshape(chains.size, -1)
+        self._mode: Batch | None = None
 
     def draw(self, gram: Batch, lacking: Batch, rng: np.random.Generator) -> Batch:
         column = self.column
@@ -71,10 +72,39 @@ class Categories:
             if self.column.levels == 2
             else MultinomialLikelihood(design, self._indicators[1:], self._weights)
         )
-        mode = maximise(_Posterior(likelihood, self._prior), self._start, tolerance=_TOLERANCE)
-        self._start = mode.parameters
-        factor = root(mode.covariance, diagonals(mode.covariance).max(axis=1))
-        return mode.parameters + np.matvec(factor, rng.standard_normal(self._start.shape))
+        posterior = _Posterior(likelihood, self._prior)
+        if self._mode is None:
+            # A member's chains differ only in their gaps, so one of them finds a start for all.
+            firsts = np.arange(0, self._chains.size, self._chains.m)
+            self._mode = self._chains.each(
+                maximise(posterior.take(firsts), self._start[firsts]).parameters
+            )
+        self._mode, drawn = _draw_about_mode(
+            posterior, self._mode, rng.standard_normal(self._mode.shape)
+        )
+        return drawn
+
+
+def _draw_about_mode(posterior: Objective, start: Batch, normal: Batch) -> tuple[Batch, Batch]:
+    """The mode, to well within a standard error, and a draw from the normal approximation there.
+
+    From the last sweep's mode, a plain Newton step or two mostly suffice. The chains for which
+    they don't go to the solver, which has step control and works to full precision.
+    """
+    mode, noise, far = start.copy(), np.empty_like(start), np.arange(len(start))
+    for attempt in range(_TRIES + 1):
+        if attempt == _TRIES:
+            mode[far] = maximise(posterior, start[far]).parameters
+        _, gradient, information = posterior.evaluate(mode[far])
+        pull = np.matvec(np.linalg.cholesky(information), normal[far])
+        solved = np.linalg.solve(information, np.stack([gradient, pull], axis=2))
+        mode[far] += solved[..., 0]
+        noise[far] = solved[..., 1]
+        rest = np.flatnonzero(np.vecdot(solved[..., 0], gradient) > _NEAR * start.shape[1])
+        if not rest.size:
+            break
+        posterior, far = posterior.take(rest), far[rest]
+    return mode, mode + noise
 
 
 @dataclass(frozen=True)

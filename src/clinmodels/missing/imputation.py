@@ -17,7 +17,7 @@ from clinmodels.numerics.arrays import Batch, Vector
 from clinmodels.resampling.runner import run_batches, split_batches
 from clinmodels.resampling.seeds import settle_seed, stream
 
-_BATCH_CELLS = 400_000
+_BATCH_CELLS = 800_000
 
 
 def impute(
@@ -88,8 +88,12 @@ def _run_chains(
         for latest in iterate(imputer, variables, ordered, whole, len(chains), rng):
             for name, cells in latest.items():
                 if cells is not last.get(name):
-                    means.setdefault(name, []).append(cells.mean(axis=1))
-                    spreads.setdefault(name, []).append(cells.std(axis=1))
+                    mean = cells.sum(axis=1) / cells.shape[1]
+                    away = cells - mean[:, None]
+                    means.setdefault(name, []).append(mean)
+                    spreads.setdefault(name, []).append(
+                        np.sqrt(np.vecdot(away, away) / cells.shape[1])
+                    )
             last = latest
         return {n: Draws(last[n], np.stack(means[n], 1), np.stack(spreads[n], 1)) for n in last}
 
