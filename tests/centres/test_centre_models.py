@@ -96,7 +96,9 @@ def test_leaving_out_a_centre_equals_refitting_without_it(intercepts):
 
 @pytest.mark.parametrize("intercepts", KINDS)
 def test_the_corrected_c_is_near_the_truth_for_both_questions(intercepts):
-    trials = [trial(seed, 20, 40, intercepts, {"corrected": cm.Bootstrap(25)}) for seed in range(16)]
+    trials = [
+        trial(seed, 20, 40, intercepts, {"corrected": cm.Bootstrap(25)}) for seed in range(16)
+    ]
     found = pd.concat(trials).groupby(level=0).mean()
     assert_allclose(found["corrected"], found["truth"], atol=0.02)
     assert found.loc["row", "apparent"] > found.loc["row", "truth"] + 0.02

@@ -14,11 +14,10 @@ from pandas.testing import assert_frame_equal
 from scipy import special
 
 from clinmodels.document.blocks import Document, Section
-from clinmodels.document.figures import new_figure, png_bytes
+from clinmodels.document.figures import png_bytes
 from clinmodels.document.plain import render_dict
 from clinmodels.document.text import render_text
 from clinmodels.measures.binary import BinaryOutcome
-from clinmodels.measures.centre_figures import draw_effects
 from clinmodels.measures.centres import CENTRE_MEASURES, CentrePerformance, within_centre_c
 from clinmodels.measures.outcomes import Predictions
 from clinmodels.numerics.designs import SharedDesign
@@ -143,8 +142,11 @@ def test_equal_variances_have_a_closed_form_in_any_units(seed, scale):
     assert_allclose(found.se / scale, np.sqrt(spread / 6))
 
 
-def test_the_caterpillar_orders_the_centres_by_effect():
-    effects = np.array([0.1, -0.4, 0.7])
-    with new_figure(4, 3) as figure:
-        draw_effects(figure.subplots(), ["a", "$b$", "c"], effects, effects - 1, effects + 1)
-    assert [label.get_text() for label in figure.axes[0].get_yticklabels()] == ["c", "a", "$b$"]
+@pytest.mark.parametrize(("each", "cautioned"), [(15, True), (200, False)])
+def test_a_slope_that_small_centres_bias_comes_with_a_caution(each, cautioned):
+    random = np.random.default_rng(1)
+    linear = random.normal(-1, 1, 30_000)
+    y = random.logistic(size=30_000) < linear
+    found = performance(y, linear, np.arange(30_000) // each)
+    assert (found.pooled.loc["calibration_slope", "estimate"] < 0.9) == cautioned
+    assert ("slope too low" in " ".join(render_text(document(found)).split())) == cautioned

@@ -1,5 +1,6 @@
 """What a reader is told of performance by centre. It stays short however many there are."""
 
+import numpy as np
 import pandas as pd
 
 from clinmodels.document import cells
@@ -9,6 +10,7 @@ from clinmodels.measures.outcomes import MEASURE_LABELS
 
 _SHORT = {"c_statistic": "C", "calibration_intercept": "intercept", "calibration_slope": "slope"}
 _MOST_SHOWN = 15  # centres; with more, their table is data only
+_FEW_EVENTS = 20
 _FEW = 5  # centres, below which the spread between them is hardly known
 
 
@@ -37,6 +39,12 @@ def performance_blocks(
     )
     if pooled["centres"].min() < _FEW:
         method += f" With under {_FEW} centres, tau and that interval are very uncertain."
+    rarer = np.minimum(table["events"], table["n"] - table["events"])
+    if rarer @ rarer < _FEW_EVENTS * rarer.sum():  # the mean, with centres weighted as in the pool
+        method += (
+            f" Centres with under {_FEW_EVENTS} events or non-events, as is typical here, make the "
+            "pooled slope too low, and shift the pooled intercept towards the rarer outcome."
+        )
     if too_narrow:
         method += (
             f" The intervals of the pooled {listing(_SHORT[name] for name in too_narrow)} are too "

@@ -1,7 +1,6 @@
-"""Centres side by side: the forest plot of their performance, and the plot of their effects."""
+"""The forest plot of performance in each centre."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -48,23 +47,6 @@ def forest_figure(table: pd.DataFrame, pooled: pd.DataFrame) -> Figure:
         grid[1, 0].set_yticks([0, 1], ["Pooled", "New centre"])
         grid[1, 0].set_ylim(1.6, -0.6)
     return figure
-
-
-def draw_effects(
-    axes: Axes,
-    names: Sequence[Any],
-    effects: Vector,
-    lower: Vector,
-    upper: Vector,
-    guide: float = 0.0,
-) -> None:
-    """A caterpillar plot: the centres down the side, from the highest effect to the lowest."""
-    order = np.argsort(-effects, kind="stable")
-    _draw_intervals(axes, effects[order], lower[order], upper[order], np.ones(len(order)))
-    _name_centres(axes, [_short(names[centre]) for centre in order])
-    axes.axvline(guide, **GUIDE)
-    axes.set_xlabel("Centre effect (log odds), with 95% interval")
-    axes.set_ylabel("Centre" if len(order) <= _MOST_NAMED else f"{len(order):,} centres")
 
 
 def _draw_intervals(
