@@ -68,8 +68,8 @@ def _cuts(rows: Vector, most: int, low: float, high: float) -> list[float]:
         int(np.searchsorted(rows, rows[middle - 1], side)) for side in ("left", "right")
     )
     nearest = after if after - middle <= middle - before else before
-    split = nearest if abs(nearest - middle) < min(middle - 1, len(rows) - middle) else middle
-    cut = (rows[split - 1] + rows[split]) / 2
-    if rows[split - 1] in (low, high):
+    split = nearest if abs(nearest - middle) < len(rows) - middle else middle
+    cut = rows[split - 1]
+    if cut in (low, high):
         return []
     return [*_cuts(rows[:split], most, low, cut), cut, *_cuts(rows[split:], most, cut, high)]
