@@ -19,8 +19,19 @@ from clinmodels.studies.multicentre_repetition import MEASURES, Repetition, Work
 from clinmodels.studies.multicentre_result import SCENARIO, MulticentreStudy
 from clinmodels.studies.multicentre_strategies import STRATEGIES
 
-_PUBLISHED = {"event_rate": [0.3], "icc": [0.05, 0.2], "centres": [5, 50], "patients": [50, 300]}
-_OTHER_RATES = {"event_rate": [0.05, 0.5], "icc": [0.05, 0.2], "centres": [50], "patients": [300]}
+_Grid = dict[str, list[Any]]
+_PUBLISHED: _Grid = {
+    "event_rate": [0.3],
+    "icc": [0.05, 0.2],
+    "centres": [5, 50],
+    "patients": [50, 300],
+}
+_OTHER_RATES: _Grid = {
+    "event_rate": [0.05, 0.5],
+    "icc": [0.05, 0.2],
+    "centres": [50],
+    "patients": [300],
+}
 _FOREST_REPS = 10
 _ROUND = 10  # repetitions of one scenario before the next has its turn
 _MOST_PREDICTORS = 50

@@ -9,6 +9,7 @@ import pandas as pd
 
 from clinmodels.document import cells
 from clinmodels.document.blocks import (
+    Block,
     Column,
     Document,
     Fact,
@@ -67,7 +68,7 @@ class MulticentreStudy(Result):
 
     def _describe(self) -> Document:
         summary = self.summary
-        opening = [self._facts(), Paragraph(_READING), Table("summary", summary, [])]
+        opening: list[Block] = [self._facts(), Paragraph(_READING), Table("summary", summary, [])]
         sections = [Section("", opening)]
         for (rate, icc, centres, patients), part in summary.groupby(SCENARIO):
             title = (
