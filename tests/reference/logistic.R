@@ -67,7 +67,7 @@ firth <- function(formula, d) {
        flic = coef(flic(f))[[1]])
 }
 x <- model.matrix(cases$lbw[[1]], lbw)[, -1]
-net <- function(alpha, lambda) c(as.matrix(coef(glmnet(x, lbw$low, "binomial", alpha = alpha, lambda = lambda, thresh = 1e-20))))
+net <- function(alpha, lambda) c(as.matrix(coef(glmnet(x, lbw$low, "binomial", alpha = alpha, lambda = lambda, control = list(thresh = 1e-20)))))
 set.seed(1)
 tuned <- function(alpha) median(replicate(40, cv.glmnet(x, lbw$low, family = "binomial", alpha = alpha)$lambda.min))
 
