@@ -43,19 +43,19 @@ held <- function(b) {
 }
 shrunk <- held(coef(fit) * (1 - ncol(x) / (2 * diff(fit$loglik))))
 
-net <- function(x, y, ...) glmnet(x, y, "cox", cox.ties = "efron", control = list(thresh = 1e-20, maxit = 1e7), ...)
-penalised <- function(alpha, lambda) held(as.vector(coef(net(x, y, alpha = alpha, lambda = lambda))))
+net <- function(x, y, thresh, ...) glmnet(x, y, "cox", cox.ties = "efron", control = list(thresh = thresh), ...)
+penalised <- function(alpha, lambda) held(as.vector(coef(net(x, y, 1e-18, alpha = alpha, lambda = lambda))))
 
 # With a fold for each row, cross-validation leaves nothing to chance.
 tuned <- lapply(c(ridge = 0, lasso = 1), function(alpha) {
   rows <- seq(1, nrow(x), 8)
-  grid <- exp(seq(log(2), log(0.005), length.out = 120))
+  grid <- exp(seq(log(2), log(0.005), length.out = 80))
   deviance <- function(rows, b) {
     -2 * coxph.fit(x[rows, ], y[rows], NULL, NULL, b, coxph.control(iter.max = 0), NULL, "efron", NULL, FALSE)$loglik[1]
   }
   lost <- sapply(rows, function(row) {
     others <- setdiff(rows, row)
-    path <- as.matrix(coef(net(x[others, ], y[others], alpha = alpha, lambda = grid)))
+    path <- as.matrix(coef(net(x[others, ], y[others], 1e-10, alpha = alpha, lambda = grid)))
     apply(path, 2, function(b) deviance(rows, b) - deviance(others, b))
   })
   grid[which.min(rowSums(lost))]

@@ -165,7 +165,7 @@ SMALL = pd.DataFrame(
         ({}, {"horizon": 60}, "horizon, 60, is past the longest follow-up, 48"),
         ({}, {"horizon": 2}, "first event is at 5, after the horizon, 2"),
         ({"t": 7, "s": 1}, {}, "same time"),
-        ({"s": [0, 1, 1, 1, 0, 1, 0, 0], "x": [1, 0, 0, 0, 0, 0, 0, 0]}, {}, "x"),
+        ({"s": [0, 1, 1, 1, 0, 1, 0, 0], "x": [1, 0, 0, 0, 0, 0, 0, 0]}, {}, "censored before"),
         ({}, {"horizon": -1}, "positive"),
         ({"x": [0, 1, 0, 0, 1, 0, 1, 0]}, {}, "x.*infinite"),
         ({"x": 1}, {}, "'x'|x "),

@@ -156,6 +156,16 @@ def test_true_risks_are_calibrated_and_a_shift_is_found():
     assert outcome.assess(Predictions(linear)).measures.loc["ici", "estimate"] < 0.01
 
 
+def test_the_area_at_the_horizon_is_that_of_the_uncensored_times():
+    random = np.random.default_rng(6)
+    linear = random.normal(-0.7, 0.8, 40_000)
+    event, loss = random.exponential(np.exp(-linear)), random.uniform(0, 2, 40_000)
+    outcome = SurvivalOutcome(np.minimum(event, loss), 1.0 * (event < loss), 1.0)
+    cases, controls = linear[event <= 1], linear[event > 1]
+    truth = np.sort(controls).searchsorted(cases).mean() / len(controls)
+    assert outcome.assess(Predictions(linear[None])).roc_area == pytest.approx(truth, abs=0.005)
+
+
 def test_standard_errors_match_the_jackknife():
     outcome, linear = simulated(np.random.default_rng(4), 900)
     table = outcome.assess(Predictions(linear)).measures

@@ -66,6 +66,11 @@ class SurvivalAssessment(Assessment):
         return Estimate(known, np.vecdot(influence, influence))
 
     @property
+    def roc_area(self) -> float:
+        """For the events by the horizon against those who outlast it, weighted for censoring."""
+        return float(np.trapezoid(self.roc["sensitivity"], 1 - self.roc["specificity"]))
+
+    @property
     def slope(self) -> Estimate:
         return Estimate(self._line.slope, self._line.variance)
 

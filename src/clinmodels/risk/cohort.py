@@ -13,6 +13,7 @@ from clinmodels.data.rows import RowAccount, complete_rows
 from clinmodels.data.variables import Variable, read_variable
 from clinmodels.errors import DataError, OptionError
 from clinmodels.measures.outcomes import Outcome
+from clinmodels.measures.survival import SurvivalOutcome
 from clinmodels.missing.imputers import Imputer
 from clinmodels.numerics.arrays import Indices
 from clinmodels.numerics.risk_sets import risk_order
@@ -99,11 +100,19 @@ def gather(
 
 def check_informative(cohort: Cohort) -> None:
     if not cohort.outcome.informative(np.ones((1, len(cohort))))[0]:
-        stated = event_of(cohort.response).stated(bool(cohort.outcome.events[0]))
         raise DataError(
-            f"Every row used has {stated}, so there is nothing to predict. "
-            f"Rows used: {cohort.account}."
+            f"{_sameness(cohort)}, so there is nothing to predict. Rows used: {cohort.account}."
         )
+
+
+def _sameness(cohort: Cohort) -> str:
+    outcome = cohort.outcome
+    if not isinstance(outcome, SurvivalOutcome) or not outcome.events.any():
+        return f"Every row used has {event_of(cohort.response).stated(bool(outcome.events[0]))}"
+    first = outcome.time[outcome.events > 0].min()
+    if first > outcome.horizon:
+        return f"The first event is at {first:.15g}, after the horizon, {outcome.horizon:.15g}"
+    return f"Everyone still followed has the event at the same time, {first:.15g}"
 
 
 def _with_gaps(cohort: Cohort, names: list[str]) -> Cohort:

@@ -57,6 +57,6 @@ def outcome_of(columns: list[Vector], horizon: float | None) -> Outcome:
         return BinaryOutcome(columns[0])
     time, events = columns
     if horizon is None:
-        horizon = min(float(f"{np.median(time):.2g}"), float(time.max()))
+        horizon = min(float(f"{np.median(time):.2g}") or np.inf, float(time.max()))
     check_horizon(time, horizon)
     return SurvivalOutcome(time, events, float(horizon))

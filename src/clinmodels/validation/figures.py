@@ -42,6 +42,9 @@ def summary_figure(
     with new_figure(9.0, 3.2) as figure:
         roc, spread, calibration = figure.subplots(1, 3)
         panels.draw_roc(roc, {"": assessment.roc})
+        if isinstance(assessment, SurvivalAssessment):  # whose C is not the area under this curve
+            horizon = cells.exact(assessment.horizon)
+            note = f"Area at {horizon}: {assessment.roc_area:.3f}\nOver all follow-up:\n{note}"
         panels.annotate(roc, note, top=False)
         panels.draw_histograms(spread, assessment, outcome_names(cohort))
         draw_calibration(calibration)

@@ -44,6 +44,11 @@ def check_candidates(regression: Regression) -> None:
     estimable = Aliasing.among_rows(design, regression.whole.train).estimable(ONLY, everything)[0]
     if estimable.all():
         place = int(fitter.aliasing.estimable(member, everything)[0, 1:].argmin())
+        if not sample.cohort.is_binary:
+            raise FitError(
+                f"{names[place]!r} adds information only in patients who were censored before the "
+                "first event, so its effect cannot be estimated. Take it out of the formula."
+            )
         random = option('intercepts="random"', "--intercepts random")
         raise FitError(
             f"{names[place]!r} does not vary within the centres that have both outcomes, so fixed "

@@ -3,6 +3,7 @@
 import numpy as np
 
 from clinmodels.measures.survival import SurvivalOutcome
+from clinmodels.numerics.aliasing import Aliasing
 from clinmodels.numerics.arrays import Batch, Vector
 from clinmodels.numerics.cox import CoxLikelihood
 from clinmodels.numerics.designs import Design
@@ -22,6 +23,12 @@ class Cox(Family):
 
     def likelihood(self, design: Design, resamples: Resamples) -> Objective:
         return CoxLikelihood(design, self.risk_sets, resamples.train)
+
+    def aliasing(self, design: Design, resamples: Resamples, likelihood: Objective) -> Aliasing:
+        """Rows censored before the first event are in no risk set, and so determine nothing."""
+        counts, time = resamples.train, self.outcome.time
+        first = np.where(counts * self.outcome.events > 0, time, time.max()).min(axis=1)
+        return Aliasing.among_rows(design, counts * (time >= first[:, None]))
 
     def effective_size(self, resamples: Resamples) -> Vector:
         return resamples.train @ self.outcome.events
