@@ -37,6 +37,7 @@ from .validation.evaluating import evaluate as evaluate
 from .validation.evaluating import evaluate_risks as evaluate_risks
 from .validation.internal.validating import validate as validate
 from .loading import load as load
+from .calculators.calculator import calculator as calculator
 from .validation.comparing import compare as compare
 from .validation.recalibration import recalibrate as recalibrate
 

@@ -4,24 +4,33 @@ import base64
 from functools import cache
 
 import jinja2
+from markupsafe import Markup
 
 from clinmodels.document.blocks import Document, Facts, Plot, Table
+from clinmodels.errors import printable
 
 
 @cache
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("clinmodels.document"),
+def environment(package: str = "clinmodels.document") -> jinja2.Environment:
+    """For the templates of that package."""
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(package),
         autoescape=True,
+        finalize=_printable,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.tests["table"] = lambda block: isinstance(block, Table)
-    environment.tests["facts"] = lambda block: isinstance(block, Facts)
-    environment.tests["plot"] = lambda block: isinstance(block, Plot)
-    environment.filters["picture"] = _picture
-    return environment
+    templates.tests["table"] = lambda block: isinstance(block, Table)
+    templates.tests["facts"] = lambda block: isinstance(block, Facts)
+    templates.tests["plot"] = lambda block: isinstance(block, Plot)
+    templates.filters["picture"] = _picture
+    return templates
+
+
+def _printable(value: object) -> object:
+    """A control character could reverse the numbers beside it. Our own markup is left alone."""
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def _picture(plot: Plot) -> dict[str, object]:
@@ -34,9 +43,9 @@ def _picture(plot: Plot) -> dict[str, object]:
 
 def render_notebook(document: Document) -> str:
     """A fragment that takes its fonts and colours from the notebook."""
-    return _environment().get_template("notebook.html").render(document=document)
+    return environment().get_template("notebook.html").render(document=document)
 
 
 def render_page(document: Document) -> bytes:
     """A whole page that needs no other file and runs no script."""
-    return _environment().get_template("page.html").render(document=document).encode()
+    return environment().get_template("page.html").render(document=document).encode()

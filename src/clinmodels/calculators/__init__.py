@@ -1,0 +1,1 @@
+"""Offline web pages that apply risk models and references to one patient."""
