@@ -80,7 +80,7 @@ def test_a_cox_page_gives_each_horizon_fitted_or_saved(opened, patients, tmp_pat
     for items, options in ((model, {"horizons": [2.5, 1]}), (cm.load(tmp_path / "cox.json"), {})):
         page = opened(items, **options)
         assert risks_on(page, rows) == pytest.approx(wanted, abs=1e-10)
-        assert "Risk of dead = 1 by years = 2.5" in page.text
+        assert "Risk of dead by time 2.5 (years)" in page.text
 
 
 def test_imputed_shrunk_and_recalibrated_models(opened, patients):
@@ -103,6 +103,12 @@ def test_published_models_give_the_risks_worked_by_hand(opened):
     page.page.get_by_label("Calculator", exact=True).select_option("Cox")
     assert page.numbers("risk") == []  # the other model's age may be in another unit
     assert page.fill({"age": 50}).numbers("risk") == pytest.approx([0.1, 0.2])
+
+
+def test_a_label_does_not_hide_which_level_is_the_event(opened, patients):
+    model = cm.logistic("dead ~ age", patients, event=0)
+    assert opened(model).page.title() == "Risk of dead = 0"
+    assert opened(model, labels={"dead": "living"}).page.title() == "Risk of living (dead = 0)"
 
 
 def test_a_model_with_no_terms_gives_the_event_rate(opened, patients):

@@ -30,10 +30,10 @@ class Form:
 
 
 def rounded_range(low: float, high: float, outwards: bool) -> tuple[float, float]:
-    """To about a thousandth of the span. Rounded outwards, the ends are no patient's values."""
+    """By under a hundredth of the span: outwards to blur the data's extremes, or else inwards."""
     if not low < high:
         return low, high
-    scale = 10 ** max(0, 2 - math.floor(math.log10(high - low)))
+    scale = 10 ** max(0, (2 if outwards else 3) - math.floor(math.log10(high - low)))
     down, up = (math.floor, math.ceil) if outwards else (math.ceil, math.floor)
     # Stata's single-precision 0.1 is 0.100000001, which must not be rounded out to 0.11.
     digits = 3 if outwards else 7

@@ -78,13 +78,16 @@ def _outcome_names(equation: Equation) -> tuple[str, str | None]:
 
 
 def _event(equation: Equation, labels: Labels) -> str:
+    """Any event but a plain 1 is spelled out, so that no label can hide which it is."""
     response, name = equation.response, _outcome_names(equation)[0]
-    if name in labels:
-        return labels[name]
     if isinstance(response, Unread):
-        return name if response.event is None else f"{name} = {response.event}"
-    event = event_of(response)
-    return f"{event.label} = {event.levels[1]}" if event.label else event.stated()
+        own, level = name, response.event or "1"
+    else:
+        event = event_of(response)
+        own, level = event.label or name, event.levels[1]
+    if level == "1":
+        return labels.get(name, own)
+    return f"{labels[name]} ({name} = {level})" if name in labels else f"{own} = {level}"
 
 
 def _risks(equation: Equation, event: str, labels: Labels) -> list[dict[str, Any]]:
@@ -94,7 +97,7 @@ def _risks(equation: Equation, event: str, labels: Labels) -> list[dict[str, Any
         return [{"label": f"Risk of {event}", "multiple": 1.0}]
     time = labels.get(name) or (response.label if isinstance(response, FollowUp) else name)
     return [
-        {"label": f"Risk of {event} by {time} = {cells.exact(when)}", "multiple": multiple}
+        {"label": f"Risk of {event} by time {cells.exact(when)} ({time})", "multiple": multiple}
         for when, multiple in zip(hazard.times.tolist(), hazard.multiples.tolist(), strict=True)
     ]
 

@@ -23,7 +23,7 @@ function riskView(model, entries) {
   const parts = [html("dl", { class: "risks" }, ...risks)];
   const outside = entries.filter((entry) => entry.outside).map((entry) => entry.label);
   if (outside.length) {
-    parts.push(warning(`Outside the model's data: ${outside.join(", ")}. The risk may be far out.`));
+    parts.push(warning(`Outside the model's data: ${outside.join(", ")}. The risk is an extrapolation.`));
   }
   if (model.centre) {
     const other = centre === model.centre.effects.length - 1;
