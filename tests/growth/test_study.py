@@ -72,13 +72,15 @@ def test_no_result_depends_on_workers_row_order_or_other_scenarios(cohort):
 
 
 def test_the_work_can_be_sent_to_another_process(cohort, monkeypatch):
-    def run_copy(work, batches, *_, **__):
+    def run_copy(work, batches, n_jobs, label, scheduler):
+        assert scheduler == "a cluster"
         return map(pickle.loads(pickle.dumps(work)), batches)
 
     arguments = (cohort(80), Y, None, ["x"])
     expected = cm.simulate_missingness(*arguments, **QUICK).parameters
     monkeypatch.setattr(missingness, "run_batches", run_copy)
-    pd.testing.assert_frame_equal(cm.simulate_missingness(*arguments, **QUICK).parameters, expected)
+    found = cm.simulate_missingness(*arguments, **QUICK, scheduler="a cluster").parameters
+    pd.testing.assert_frame_equal(found, expected)
 
 
 def test_failed_fits_are_counted(cohort):
