@@ -90,7 +90,11 @@ def test_formulas():
 
 
 def test_conditions():
-    fuzz(1000, lambda draw: mistyped(draw, expression(draw)), lambda text: rows_where(DATA, text))
+    def make(draw):
+        sign = draw.choice(["==", "!=", "<", ">=", "in", "&"])
+        return mistyped(draw, f"{expression(draw, 2)} {sign} {expression(draw, 1)}")
+
+    fuzz(1000, make, lambda text: rows_where(DATA, text))
 
 
 def test_text_files(read):

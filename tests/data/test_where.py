@@ -37,6 +37,10 @@ WARD = pd.DataFrame(
         ("blood_group %in% c('B')", [1]),
         ("blood_group in ('B')", [1]),
         ("id == '001'", [0]),
+        ("id == 001", [0]),
+        ("age > 18 AND NOT (age > 60)", [1]),
+        pytest.param(f"age in {tuple(range(18, 2000))}", [1, 3], id="a long list"),
+        ("seen >= 2020/2/1", [1]),
         ("id == '12345678901234567891'", [3]),
         ("seen == '2020-01-31'", [0]),
         ("seen <= 2020-01-31", [0, 3]),
@@ -61,8 +65,9 @@ def test_conditions(condition, rows):
         ("sex == 'X'", "no level 'X'"),
         ("sex > 1", "holds categories"),
         ("seen > 2020", "holds dates"),
-        ("seen > 01/02/2020", "holds dates|Cannot make sense"),
-        ("seen > 1/2/2020", "holds dates"),
+        ("seen > 01/02/2020", "year, month and day"),
+        ("age > 2020-2-1", "column of dates"),
+        ("(age in (1, 2)) in (0, 1)", "not a condition"),
         ("seen > '01/02/2020'", "year, month and day"),
         ("seen > '2020-02-30'", "year, month and day"),
         ("age > 2020-01-31", "can only be compared"),
@@ -88,6 +93,9 @@ def test_the_order_of_day_and_month_is_not_guessed(read):
     text = "id,seen\n1,01/02/2020\n2,02/01/2020\n"
     with pytest.raises(cm.DataError, match='dates="dmy"'):
         read(text, where="seen >= 2020-02-01")
+    dotted = text.replace("/", ".")
+    assert read(dotted, where="seen >= 2020-02-01")["id"].tolist() == [1]
+    assert read(dotted, where="seen >= 2020-02-01", dates="mdy")["id"].tolist() == [2]
     for order, found in (("dmy", [1]), ("mdy", [2])):
         assert read(text, where="seen >= 2020-02-01", dates=order)["id"].tolist() == found
 

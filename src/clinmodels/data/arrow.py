@@ -9,6 +9,7 @@ import pyarrow as pa
 from clinmodels.data.cells import as_categories
 from clinmodels.data.limits import check_shape
 from clinmodels.data.numerals import whole_numbers
+from clinmodels.data.tables import ByColumn
 from clinmodels.errors import DataError
 
 
@@ -39,7 +40,7 @@ def from_arrow(source: Any) -> pd.DataFrame:
     data.columns = [table.column_names[place] for place in kept]
     saved = (table.schema.pandas_metadata or {}).get("attributes", {})
     data.attrs = {
-        key: saved[key] for key in ("labels", "codes") if isinstance(saved.get(key), dict)
+        key: ByColumn(saved[key]) for key in ("labels", "codes") if isinstance(saved.get(key), dict)
     }
     return data
 

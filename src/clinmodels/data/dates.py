@@ -25,10 +25,9 @@ _FORMS = [
     re.compile(f"^{form}{_TIME}$")
     for form in (
         r"(?P<year>\d{4})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)日?",
-        r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{4})",
         rf"(?P<day>\d\d?)[-. ]*(?P<month>{_NAMED})[- ]?(?P<year>\d{{4}})",
         rf"(?P<month>{_NAMED}) (?P<day>\d\d?),? (?P<year>\d{{4}})",
-        r"(?P<first>\d\d?)[-/](?P<next>\d\d?)[-/](?P<year>\d{4})",
+        r"(?P<first>\d\d?)[-/.](?P<next>\d\d?)[-/.](?P<year>\d{4})",
     )
 ]
 _SHORT_YEAR = re.compile(rf"\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d|\d\d?-{_NAMED}-\d\d")
@@ -103,9 +102,11 @@ def _day_first(data: pd.DataFrame, name: str, fields: pd.DataFrame, texts: pd.Se
     if "dates" in data.attrs:
         return data.attrs["dates"] == "dmy"
     day_first, month_first = (fields["first"] > 12).any(), (fields["next"] > 12).any()
+    example = texts[fields["first"].first_valid_index()]
+    day_first |= "." in example[:3] and not month_first  # where dots are used, the day is first
     if day_first == month_first:
         raise DataError(
-            f"Column {name!r} has dates such as {texts[fields['first'].first_valid_index()]!r}, "
+            f"Column {name!r} has dates such as {example!r}, "
             "and doesn't show whether the day or the month comes first. Say which with "
             + option('cm.read(..., dates="dmy") or "mdy".', "--dates dmy or --dates mdy.")
         )

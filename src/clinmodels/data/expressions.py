@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 
@@ -87,7 +86,9 @@ class Expression:
         """With each named level replaced by its code, so that only numbers are left."""
         if self.kind == "text":
             raise FormulaError(
-                f"The text {self.value!r} can only be compared with a column, by == or !=."
+                f"The text {self.value!r} can only be compared with a column by == or != or, if it "
+                f"is "
+                "a date, with a column of dates."
             )
         if not self.operands or (self.kind == "missing" and self.operands[0].column is not None):
             return self
@@ -106,8 +107,11 @@ def number(value: float) -> Expression:
 
 
 def chain(kind: str, parts: list[Expression]) -> Expression:
-    """A two-sided operation applied along the parts."""
-    return reduce(lambda left, right: Expression(kind, (left, right)), parts)
+    """A two-sided operation on all the parts, by halves, so that a long list nests little."""
+    if len(parts) == 1:
+        return parts[0]
+    half = (len(parts) + 1) // 2
+    return Expression(kind, (chain(kind, parts[:half]), chain(kind, parts[half:])))
 
 
 def check_numeric(expression: Expression, variables: Mapping[str, Variable]) -> None:

@@ -16,7 +16,7 @@ from clinmodels.data.cells import level_name
 from clinmodels.data.columns import as_text, tidy
 from clinmodels.data.limits import check_shape
 from clinmodels.data.numerals import LONGEST_EXACT, cells_of, whole_numbers
-from clinmodels.data.tables import with_columns
+from clinmodels.data.tables import ByColumn, with_columns
 from clinmodels.errors import DataError, listing, option
 
 ValueLabels = Mapping[str, Mapping[Any, str]]
@@ -60,7 +60,7 @@ def read_labelled(file: Path, encoding: str | None) -> tuple[pd.DataFrame, Value
     stored = about.readstat_variable_types
     data = with_columns(data, [_plain(column, stored[name]) for name, column in data.items()])
     labels = about.column_names_to_labels.items()
-    data.attrs["labels"] = {name: text for name, text in labels if text}
+    data.attrs["labels"] = ByColumn((name, text) for name, text in labels if text)
     if catalog and value_labels:
         assume(data, f"the value labels are those of {catalog.name}")
     return data, value_labels
@@ -73,7 +73,7 @@ def apply_labels(
 
     In a `categorical` column, a value without a label stands for itself.
     """
-    all_codes, partly = {}, {}
+    all_codes, partly = ByColumn(), ByColumn()
     for name, labels in value_labels.items():
         codes = sorted(data[name].dropna().unique())
         texts = {code: labels.get(code, "").strip() or level_name(code) for code in codes}

@@ -43,8 +43,8 @@ def find_header(name: str, rows: Rows, header: int | None) -> int:
     if all(NUMERAL.fullmatch(cell) for cell in filled[found]):
         raise DataError(
             f"Row {found + 1} of {name} holds only numbers, where the names of the columns should "
-            f"be. Add a row of names; or, if these are the names, say so with "
-            f"{option(f'header={found + 1}', f'--header {found + 1}')}."
+            "be. Add a row of names, or give the number of the row that has them with "
+            f"{option('header=', '--header')}."
         )
     return found
 

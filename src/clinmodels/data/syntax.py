@@ -17,14 +17,15 @@ _MOST_DEPTH = 150
 _TOKEN = re.compile(
     r"""(?P<text>"[^"]*"|'[^']*')
       | `(?P<quoted>[^`]+)`
-      | (?P<date>[0-9]{4}-[0-9]{2}-[0-9]{2}(?![\w.]))
+      | (?P<date>(?:(?:19|20)\d\d[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d)(?![\w.]))
+      | (?P<code>0[0-9]++(?![\w.]))
       | (?P<among>%in%)
-      | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?(?!\w))
+      | (?P<number>(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?(?!\w))
       | (?P<name>\w[\w.]*)(?P<call>\s*\()?
       | (?P<open>["'`\#\\])""",
     re.VERBOSE,
 )
-_WORDS = {"and", "or", "not", "in"}
+_WORDS = {"and", "or", "not", "in", "AND", "OR", "NOT", "IN"}
 _CONSTANTS = {"True": "1", "TRUE": "1", "False": "0", "FALSE": "0"}
 _KEYWORD = re.compile(r"(ref|knots)\s*=(?!=)")
 # Stata's and R's operators. In Python, & and | would bind more tightly than a comparison.
@@ -107,7 +108,7 @@ class Source:
             raise FormulaError(f"An expression may nest {_MOST_DEPTH} operations at most.")
 
         def walk(*nodes: ast.expr) -> list[Expression]:
-            return [self.expression(part, depth + len(nodes)) for part in nodes]
+            return [self.expression(part, depth + len(nodes).bit_length()) for part in nodes]
 
         match node:
             case ast.Name(name) if name in self._leaves.values():
@@ -140,10 +141,13 @@ class Source:
                 [ast.Tuple(items) | ast.List(items) | ast.Call(ast.Name("c"), items, [])],
             ) if items:
                 subject, *choices = walk(left, *items)
+                _check_repeatable(subject)
                 among = chain("or", [chain("==", [subject, choice]) for choice in choices])
                 return among if isinstance(test, ast.In) else Expression("not", (among,))
             case ast.Compare(left, tests, rights) if all(type(t) in _OPERATORS for t in tests):
-                pairs = zip(tests, pairwise(walk(left, *rights)), strict=True)
+                sides = walk(left, *rights)
+                _check_repeatable(*sides[1:-1])
+                pairs = zip(tests, pairwise(sides), strict=True)
                 return chain("and", [Expression(_OPERATORS[type(t)], pair) for t, pair in pairs])
             case ast.Call(ast.Name(function), arguments, []):
                 return self._call(function, walk(*arguments))
@@ -176,8 +180,8 @@ class Source:
             raise FormulaError(f"There is a stray {token['open']} in '{self.text}'.{advice}")
         if token["text"]:
             return f" {self.placeholder('text', token['text'][1:-1])} "
-        if token["date"]:  # never the subtraction that it looks like
-            return f" {self.placeholder('text', token['date'])} "
+        if token["date"] or token["code"]:  # 2020-01-31 is no subtraction, and 001 is not 1
+            return f" {self.placeholder('text', token[0])} "
         if token["among"]:
             return " in "
         if token["call"] and name == "is.na":
@@ -186,7 +190,9 @@ class Source:
             raise FormulaError(f"There is no function {name!r}. Write it as in {ours[0]}.")
         if token["call"] and re.search(r"_\d+_", name):  # which would pass for a placeholder
             raise FormulaError(f"There is no function {name!r}.")
-        if token["number"] or token["call"] or name in _WORDS:
+        if name in _WORDS:
+            return token[0].lower()
+        if token["number"] or token["call"]:
             return token[0]
         if name and _KEYWORD.match(token.string, token.start()) and self._in_call(token):
             return token[0]
@@ -206,6 +212,14 @@ class Source:
     @staticmethod
     def _in_call(token: re.Match[str]) -> bool:
         return token.string[: token.start()].rstrip().endswith(",")
+
+
+def _check_repeatable(*parts: Expression) -> None:
+    """What is compared several times must hold no such comparison, or the work would multiply."""
+    for part in parts:
+        if part.kind in ("and", "or"):
+            raise FormulaError("A list or a range takes a value to compare, not a condition.")
+        _check_repeatable(*part.operands)
 
 
 def translate_operators(code: str) -> str:

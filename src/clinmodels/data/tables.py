@@ -17,6 +17,13 @@ from clinmodels.data.limits import check_shape
 from clinmodels.errors import DataError, suggestion
 
 
+class ByColumn(dict[str, Any]):
+    """An entry of `attrs`, which pandas would copy in depth each time that a column is taken."""
+
+    def __deepcopy__(self, memo: object) -> "ByColumn":
+        return ByColumn(self)
+
+
 def as_table(data: Any) -> pd.DataFrame:
     """A pandas, Polars or Arrow table as a DataFrame that has rows."""
     if not isinstance(data, pd.DataFrame):
