@@ -127,7 +127,7 @@ def test_a_table_of_coefficients_and_a_column_of_risks_agree(command):
         (["stray.csv", "y ~ x"], "'<90'"),
         (["example:lbw", "low ~ bwt"], "--penalty firth"),
         (
-            ["example:lbw", "low ~ age + lwt + bwt + ptl", "--where", "age == 14"],
+            ["example:lbw", "low ~ lwt + bwt + ptl", "--where", "age == 14"],
             "cannot determine",
         ),
         (["example:lbw", "low ~ age + I(2 * age)"], "follows exactly from 'age'"),
