@@ -81,7 +81,7 @@ def test_a_table_that_was_read_can_be_changed(ward):
     assert data.loc[0, "bmi"] == 1
 
 
-@pytest.mark.parametrize("cut", [0, 10, 300])
+@pytest.mark.parametrize("cut", [0, 10, 300, -110])
 def test_a_damaged_file_is_refused(ward, tmp_path, cut):
     (file := tmp_path / f"cut{ward.suffix}").write_bytes(ward.read_bytes()[:cut])
     with pytest.raises(cm.DataError, match=file.name):

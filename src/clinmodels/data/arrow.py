@@ -21,7 +21,7 @@ def read_parquet(file: Path) -> pd.DataFrame:
             parquet = pyarrow.parquet.ParquetFile(stream)
             check_shape(file.name, parquet.metadata.num_rows, parquet.metadata.num_columns)
             return from_arrow(parquet.read())
-    except pa.ArrowException as error:
+    except (pa.ArrowException, ValueError) as error:
         raise DataError(f"{file.name} is not a Parquet file, or is damaged ({error}).") from None
 
 

@@ -159,9 +159,7 @@ class _Body:
         # Whatever lies beyond the header is joined in one cell.
         rows = [[*row[: self.width], "".join(row[self.width :])][: len(row)] for row in rows]
         width = max(self.width, self.usual, *map(len, rows))
-        absent = (
-            pa.chunked_array([pa.nulls(len(table), pa.string())]) if width > self.usual else None
-        )
+        absent = pa.chunked_array([pa.nulls(len(table), pa.string())])
         columns = [*table.columns, *[absent] * (width - self.usual)]
         self.short = sum(len(row) < self.width and any(map(str.strip, row)) for row in rows)
         self.short += len(table) if self.usual < self.width else 0

@@ -28,6 +28,7 @@ PACKAGES = {
     ".sas7bdat": ("SAS", "read_sas7bdat"),
     ".xpt": ("SAS transport", "read_xport"),
 }
+_XPORT_RECORD = 80  # bytes; the format does not say how many rows there should be
 
 
 def read_labelled(file: Path, encoding: str | None) -> tuple[pd.DataFrame, ValueLabels]:
@@ -36,15 +37,16 @@ def read_labelled(file: Path, encoding: str | None) -> tuple[pd.DataFrame, Value
 
     package, function = PACKAGES[file.suffix.lower()]
     read = getattr(pyreadstat, function)
+    if _is_cut_short(file):
+        raise DataError(f"{file.name} is cut short, so rows or labels are lost. Get a whole copy.")
     try:
         _, about = read(os.fspath(file), metadataonly=True, encoding=encoding)
         check_shape(file.name, about.number_rows or 0, about.number_columns)
         data, about = read(os.fspath(file), encoding=encoding)
         value_labels = about.variable_value_labels
         if catalog := _catalog(file):
-            formats = pyreadstat.read_sas7bcat(os.fspath(catalog), encoding=encoding)[
-                1
-            ].value_labels
+            _, stored_formats = pyreadstat.read_sas7bcat(os.fspath(catalog), encoding=encoding)
+            formats = stored_formats.value_labels
             used = about.variable_to_label.items()
             value_labels = {name: formats[form] for name, form in used if form in formats}
     except (
@@ -92,6 +94,16 @@ def apply_labels(
     if partly:
         data.attrs["labelled numbers"] = partly
     return data
+
+
+def _is_cut_short(file: Path) -> bool:
+    """ReadStat misses this where a Stata file ends among its labels, or a transport file at all."""
+    if file.suffix.lower() == ".xpt":
+        return file.stat().st_size % _XPORT_RECORD > 0
+    with file.open("rb") as stream:
+        tagged = stream.read(11) == b"<stata_dta>"
+        stream.seek(max(0, file.stat().st_size - 100))
+        return tagged and b"</stata_dta>" not in stream.read()
 
 
 def _catalog(file: Path) -> Path | None:

@@ -31,7 +31,7 @@ def merged_spellings(names: list[str], codes: np.ndarray) -> dict[str, str]:
         frequency[name] += count
     groups = alike(frequency)
     keys = {fold(group[0]) for group in groups}
-    level = {}
+    level: dict[str, str] = {}
     for group in groups:
         commonest = max(group, key=frequency.__getitem__)
         apart = case_matters(group, keys)

@@ -38,7 +38,7 @@ def read_workbook(file: Path, sheet: str | int | None, header: int | None) -> pd
         sheets = [found for found in sheets if found.height]
     except calamine.PasswordError:
         raise DataError(f"{file.name} has a password. Save a copy without one.") from None
-    except (calamine.CalamineError, zipfile.BadZipFile) as error:
+    except (calamine.CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
         raise DataError(
             f"{file.name} is not a workbook, or is damaged ({error}). If it opens in Excel, save "
             "it again as .xlsx."
