@@ -162,6 +162,7 @@ def test_a_figure_has_a_panel_for_each_imputed_column(kind):
     [
         (lambda: cm.Chained(1), "at least 2"),
         (lambda: cm.impute(AIR, "mice"), "cm.Chained"),
+        (lambda: cm.impute(AIR.fillna(8.9e307)), "code for a missing value"),
         (lambda: cm.impute(AIR, cm.Chained(auxiliary="Tmp")), "Did you mean 'Temp'"),
         (lambda: cm.impute(AIR, columns="Wind", exclude="Wind"), "both"),
         (lambda: cm.impute(AIR.assign(x=np.nan), columns=["x", "Wind"]), "no observed value"),
@@ -190,3 +191,28 @@ def test_the_share_of_a_level_varies_as_its_posterior_does(tally):
     )
     assert shares.mean() == approx(1 / 3, abs=0.012)
     assert shares.std() == approx(np.sqrt(2 / 9 * (1 / 60 + 1 / 600)), rel=0.12)
+
+
+def test_near_copies_that_are_missing_together_still_follow_the_other_columns():
+    """Each copy predicts the other almost exactly, so a chain stays wherever it starts."""
+    random = np.random.default_rng(1)
+    z = random.normal(size=1000)
+    kilos = np.where(np.arange(1000) < 400, np.nan, z + 0.5 * random.normal(size=1000))
+    data = pd.DataFrame({"z": z, "kilos": kilos, "pounds": (kilos * 2.2046).round(2)})
+    filled = cells(cm.impute(data, cm.Chained(5), seed=1), data, "kilos").mean(axis=0)
+    assert np.polyfit(z[:400], filled, 1)[0] == approx(1, abs=0.1)
+
+
+def test_a_few_short_chains_seldom_raise_a_false_alarm():
+    data = mixed(200, 1)
+    texts = [str(cm.impute(data, cm.Chained(3), seed=seed)) for seed in range(12)]
+    assert sum("R-hat is high" in text for text in texts) <= 1
+
+
+def test_what_the_data_cannot_tell_is_said():
+    random = np.random.default_rng(1)
+    data = pd.DataFrame(random.normal(size=(40, 4)), columns=["a", "b", "c", "d"])
+    data.loc[:19, "a"] = data.loc[20:, "b"] = data.loc[:17, "c"] = data.loc[22:, "c"] = np.nan
+    notes = " ".join(cm.impute(data, QUICK[0], seed=1).to_dict()["notes"])
+    assert "No row has both a and b" in notes
+    assert "no more observed values of c than" in notes

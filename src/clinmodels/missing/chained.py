@@ -21,21 +21,36 @@ def sweeps(
     centres: Centres | None,
     rng: np.random.Generator,
 ) -> Iterator[None]:
-    """Impute the `targets` in place, pausing after each sweep."""
+    """Impute the `targets` in place, pausing after each sweep.
+
+    In the first sweep, a column joins the predictors only once it has been imputed. Nested gaps
+    are then drawn rightly at once. From random starting values, columns that nearly determine each
+    other would hold one another there for hundreds of sweeps.
+    """
+    waiting = {}
     models: list[Matching | Categories] = []
     for column in targets:
-        donors = Donors(chains, column, rng)
-        chains.fill(column, donors.at_random(len(column.gaps), rng))
+        place = chains.places[column.name]
+        waiting[column.name] = chains.design[:: chains.m, place].copy()
+        chains.design[:, place] = 0.0
         if column.codes is None:
+            donors = Donors(chains, column, rng)
             models.append(Matching(chains, column, centres, donors, imputer.donors))
         else:
             models.append(Categories(chains, column, centres))
     gram = StackedDesign(chains.design).gram(chains.weights)
     weights = [chains.weights[:, None, column.gaps] for column in targets]
-    for _ in range(imputer.sweeps):
+    # Only a second sweep lets the later columns inform the earlier ones.
+    for _ in range(max(imputer.sweeps, min(len(targets), 2))):
         for model, weight in zip(models, weights, strict=True):
-            # The sums of products are kept current from the rows with a gap alone.
             column, place = model.column, chains.places[model.column.name]
+            if column.name in waiting:
+                chains.design[:, place] = chains.each(waiting.pop(column.name))
+                gram[:, place] = (
+                    chains.design[:, place] * chains.weights[:, None]
+                ) @ chains.design.mT
+                gram[:, :, place] = gram[:, place].mT
+            # The sums of products are kept current from the rows with a gap alone.
             lacking = chains.design.take(column.gaps, axis=2)
             observed = gram - (lacking * weight) @ lacking.mT
             lacking[:, place] = chains.fill(column, model.draw(observed, lacking, rng))

@@ -1,6 +1,7 @@
 """Completing a batch of resamples, each from imputation models fitted to its own rows."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,6 +28,10 @@ def complete(
     `counts` is (members, n). A member's models and donors come from its rows with a positive
     count, as if each were repeated that often. The other rows are imputed and influence nothing.
     """
+    columns, centre = arrange(variables, values)
+    if isinstance(imputer, Chained) and not centre and sum(c.gaps.size > 0 for c in columns) == 1:
+        # With one model and nothing to pass on, every sweep draws from the same distribution.
+        imputer = replace(imputer, sweeps=1)
     imputed: dict[str, Batch] = {}
     for latest in iterate(imputer, variables, values, counts, imputer.m, rng):
         imputed = latest

@@ -1,8 +1,12 @@
 """Whether chains have forgotten where they started. A trace is (chains, rounds)."""
 
 import numpy as np
+from scipy import special
 
 from clinmodels.numerics.arrays import Matrix, Vector, ratio
+
+_UNSETTLED = 1.2
+_FALSE_ALARMS = 0.01
 
 
 def r_hat(trace: Matrix) -> float:
@@ -13,6 +17,13 @@ def r_hat(trace: Matrix) -> float:
         return np.nan
     within, between = kept.var(axis=1, ddof=1).mean(), kept.mean(axis=1).var(ddof=1)
     return float(np.sqrt((length - 1) / length + ratio(between, within)))
+
+
+def r_hat_limit(trace: Matrix, traces: int) -> float:
+    """1.2 or, for a few short chains, what the highest of so many `traces` reaches by chance."""
+    chains, length = _second_half(trace).shape
+    chance = special.fdtri(chains - 1, chains * max(length - 1, 1), 1 - _FALSE_ALARMS / traces)
+    return max(_UNSETTLED, float(np.sqrt((length - 1 + chance) / length)))
 
 
 def autocorrelations(trace: Matrix, most: int) -> Vector:

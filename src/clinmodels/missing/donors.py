@@ -32,10 +32,6 @@ class Donors:
         self._cells = rows + self._chain * len(column.values)
         self._first = self._chain * rows.shape[1]
 
-    def at_random(self, count: int, rng: np.random.Generator) -> Batch:
-        places = rng.random((len(self._first), count)) * self._totals
-        return self._values.take(self._first + places.astype(np.intp))
-
     def match(self, fitted: Batch, wanted: Batch, nearest: int, rng: np.random.Generator) -> Batch:
         """For each `wanted` prediction, the value of one of the donors with the nearest `fitted`.
 

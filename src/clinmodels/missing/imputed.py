@@ -15,7 +15,7 @@ from clinmodels.document.blocks import Block, Document, Fact, Facts, Paragraph, 
 from clinmodels.document.result import Result, view
 from clinmodels.errors import DataError, OptionError, listing, option, suggestion
 from clinmodels.missing.columns import arrange
-from clinmodels.missing.convergence import autocorrelations, r_hat
+from clinmodels.missing.convergence import autocorrelations, r_hat, r_hat_limit
 from clinmodels.missing.imputers import Chained, Imputer, MultivariateNormal, column_names
 from clinmodels.missing.unmeasured import unmeasured_notes
 from clinmodels.numerics.arrays import Matrix, Vector
@@ -23,7 +23,6 @@ from clinmodels.numerics.arrays import Matrix, Vector
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_UNSETTLED = 1.2  # R-hat
 _MOST_PANELS = 12
 _CAPTIONS = {
     "distributions": "Observed values, and the values that each imputation put in the gaps.",
@@ -146,11 +145,13 @@ class Imputed(Result):
                 f"Over 5% of the values imputed for {listing(outside)} lie outside the observed "
                 "range. Chained equations impute only values that were observed."
             )
-        if unsettled := list(table.index[table["r_hat"] > _UNSETTLED]):
+        limits = [r_hat_limit(draws.means, 2 * len(table)) for draws in self._draws.values()]
+        if unsettled := list(table.index[table["r_hat"] > limits]):
             rounds = "sweeps" if isinstance(self.imputer, Chained) else "steps"
             notes.append(
-                f"R-hat is over {_UNSETTLED} for {listing(unsettled)}, so the chains may not have "
-                f"settled. Look at the trace plot, and raise {option(f'{rounds}=', f'--{rounds}')}."
+                f"R-hat is high for {listing(unsettled)}, so the chains may not have settled. Look "
+                f"at the trace plot, and raise {option(f'{rounds}=', f'--{rounds}')} or leave out "
+                "a column that the others determine, such as a total."
             )
         return notes
 

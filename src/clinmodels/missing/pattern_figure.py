@@ -5,7 +5,6 @@ import pandas as pd
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import PercentFormatter
 
 from clinmodels.document.figures import GREY, LIGHT_GREY, RED, new_figure
 from clinmodels.errors import printable
@@ -39,7 +38,7 @@ def pattern_figure(counts: pd.DataFrame, patterns: pd.DataFrame) -> Figure:
 
         top.bar(across, shares, 0.8, color=RED)
         top.set(xticks=[], xlim=main.get_xlim(), ylim=(0, None), ylabel="Missing")
-        top.yaxis.set_major_formatter(PercentFormatter(1))
+        top.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
         bars = side.barh(down, shown["rows"], 0.8, color=GREY)
         side.bar_label(bars, [f"{rows:,}" for rows in shown["rows"]], padding=2, fontsize=8)
         side.set(xticks=[], yticks=[], ylim=main.get_ylim(), xlabel="Rows")
