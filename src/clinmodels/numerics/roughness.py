@@ -84,7 +84,7 @@ class Smoother:
 
     @property
     def penalty(self) -> Matrix:
-        return self._weighted_terms().sum(axis=0)
+        return np.tensordot(np.exp(self._exponents @ self._logs), self._terms, 1)
 
     def begin(self, information: Matrix, edf: float) -> None:
         """Start the strengths that the data will choose at about that many degrees of freedom."""

@@ -31,6 +31,11 @@ from clinmodels.reference.tables import centile_table
 if TYPE_CHECKING:
     from clinmodels.reference.result import Reference
 
+_WILD_RULE = (
+    f"Such rows have a value over {WILD:g} SD from the curves, or a covariate far from those of "
+    "all other rows."
+)
+
 
 def document(reference: "Reference") -> Document:
     atlas, shown = reference._atlas, reference._shown
@@ -87,6 +92,9 @@ def methods_section(reference: "Reference") -> Section:
         text += f"In the LMS method (Cole and Green 1992), L, ln M and ln S were {shape}. "
     if (fits["model"] == "normal").any():
         text += f"In the normal model, the mean and ln SD were {shape}. "
+    if wild := int(fits["wild"].sum()):
+        text += f"Of {wild + reference.n:,} measurements, we left out {wild:,} as mistaken. "
+        text += f"{_WILD_RULE} "
     if reference._fits:
         edf = [e for along in next(iter(reference._fits.values())).settings.edf for e in along]
         ways = ["chosen by restricted likelihood"] * (None in edf) + ["set in advance"] * any(edf)
@@ -126,6 +134,8 @@ def _overview(reference: "Reference") -> Facts:
     alike = len({str(account) for account in accounts.values()}) == 1
     for name, account in list(accounts.items())[: 1 if alike else None]:
         facts.append(Fact(None, str(account), "Rows" if alike else f"Rows of {name}"))
+    if wild := sum(chart.summary.wild for _, chart in atlas.chosen(None) if chart.summary):
+        facts.append(Fact(None, f"{cells.plural(wild, 'wild value')}; see below", "Set aside"))
     ranges = np.array([chart.curves.ranges for _, chart in atlas.chosen(None)])
     spans = {
         covariate.name: (ranges[:, place, 0].min(), ranges[:, place, 1].max())
@@ -190,7 +200,7 @@ def _fit_section(atlas: Atlas) -> Section:
         counts = "; ".join(f"{count:,} of {title}" for title, count in wild.items())
         keep = option('outliers="keep"', "--outliers keep")
         text = (
-            f"Values over {WILD:g} SD from the curves were left out as mistakes: {counts}. Scoring "
+            f"Rows that must be mistakes were left out of the fit: {counts}. {_WILD_RULE} Scoring "
             f"the data flags them. To fit them too, use {keep}."
         )
         blocks.append(Paragraph(text))

@@ -9,8 +9,8 @@ from clinmodels.errors import DataError, OptionError, option
 from clinmodels.numerics.arrays import Vector
 from clinmodels.reference.charts import Chart, FitSummary
 from clinmodels.reference.options import Settings
-from clinmodels.reference.outliers import WILD, suspects
-from clinmodels.reference.region import covered_band
+from clinmodels.reference.outliers import WILD, strays, suspects
+from clinmodels.reference.region import covered_band, wild_in_second
 from clinmodels.reference.smoothing import Rows, Smooth, plain_scale, smooth, smooth_on_best_scale
 
 _LEAST_ROWS = 30  # for each covariate
@@ -42,6 +42,12 @@ class Fitted:
 def fit_chart(rows: Rows, names: list[str], settings: Settings) -> Fitted:
     """`names` are the covariates'."""
     _check(rows, names, settings)
+    given = len(rows)
+    if not settings.keep_outliers:
+        rows = rows.take(~strays(rows.points[0]))
+        rows = rows if len(names) == 1 else rows.take(~wild_in_second(rows))
+        if len(rows) < given:
+            _check(rows, names, settings)
     response = np.log(rows.values) if settings.model == "lms" else rows.values
     aside = suspects(response) & (not settings.keep_outliers)
     curves = smooth_on_best_scale(rows.take(~aside), settings)
@@ -51,12 +57,12 @@ def fit_chart(rows: Rows, names: list[str], settings: Settings) -> Fitted:
             curves = smooth_on_best_scale(rows.take(~wild), settings)
         aside = wild
     whole = curves if len(names) == 1 else _surfaces(rows.take(~aside), curves, settings)
-    return Fitted(whole, curves, settings, int(aside.sum()))
+    return Fitted(whole, curves, settings, given - len(whole.rows))
 
 
 def _surfaces(rows: Rows, curves: Smooth, settings: Settings) -> Smooth:
     scales = [curves.curves.scales[0], plain_scale(rows.points[1])]
-    band = covered_band(rows, *scales)
+    band = covered_band(rows, scales[0])
     found = smooth(rows, scales, settings)
     return replace(found, curves=replace(found.curves, band=band), warp_edf=curves.warp_edf)
 

@@ -11,16 +11,37 @@ from clinmodels.numerics.arrays import Mask, Vector
 WILD = 10.0  # the remoteness beyond which a suspect stays out of the fit
 _SUSPECT = 6.0  # in robust SDs
 _MOST_SHARE = 0.05  # more suspects than this are the shape of the data, and no accidents
+_MOST_STRAYS = (3, 0.01)  # at each end of a covariate: a count, or if more, a share
+_VOID = 0.5  # the gap that parts strays from the other rows, as a share of their range
 _SD_PER_MAD = 1.4826
 _LEAST_RUN, _MOST_RUNS = 15, 200
 
 
+def strays(ordered: Vector) -> Mask:
+    """The few values at either end of a sorted covariate that a wide gap parts from the rest."""
+    most = max(_MOST_STRAYS[0], int(_MOST_STRAYS[1] * len(ordered)))
+    low, high = ordered[most], ordered[-most - 1]
+    if low == high:
+        return np.zeros(len(ordered), bool)
+    below, above = ordered[most::-1], ordered[-most - 1 :]  # each runs outwards
+    gaps_below = np.flatnonzero(-np.diff(below) > _VOID * (high - below[:-1]))
+    gaps_above = np.flatnonzero(np.diff(above) > _VOID * (above[:-1] - low))
+    first = below[gaps_below[0]] if gaps_below.size else -np.inf
+    last = above[gaps_above[0]] if gaps_above.size else np.inf
+    return (ordered < first) | (ordered > last)
+
+
 def suspects(response: Vector) -> Mask:
     """The response is in the order of the covariate."""
-    place = np.arange(len(response))
-    runs = np.array_split(place, np.clip(len(response) // _LEAST_RUN, 1, _MOST_RUNS))
-    middles = [run.mean() for run in runs]
-    distance = np.abs(response - np.interp(place, middles, [np.median(response[r]) for r in runs]))
-    local = np.interp(place, middles, [np.median(distance[run]) for run in runs])
+    distance = np.abs(response - _running_median(response))
+    local = _running_median(distance)
     far = distance > _SUSPECT * _SD_PER_MAD * np.maximum(local, np.median(distance))
     return far & (far.mean() <= _MOST_SHARE)
+
+
+def _running_median(values: Vector) -> Vector:
+    """The medians of runs of equal length, joined by lines."""
+    count = np.clip(len(values) // _LEAST_RUN, 1, _MOST_RUNS)
+    length = len(values) // count
+    runs = np.linspace(0, len(values) - length, count).astype(int)[:, None] + np.arange(length)
+    return np.interp(np.arange(len(values)), runs.mean(axis=1), np.median(values[runs], axis=1))

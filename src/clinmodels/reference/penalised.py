@@ -83,6 +83,7 @@ class _Search:
 
     def run(self, knots: list[Vector]) -> PenalisedFit:
         decrement, tunings = np.inf, 0
+        penalty = np.zeros((len(self.estimates),) * 2)
         for iteration in range(_MOST_ITERATIONS):
             scores, observed = self.current.derivatives()
             expected = self.current.expected()
@@ -94,7 +95,8 @@ class _Search:
                 if tunings or iteration > 5 or decrement < _NEAR * len(self.response):
                     unsettled = self._tune(gradient, scores, observed, expected)
                     tunings = tunings + 1 if unsettled > _TUNED else _MOST_TUNINGS
-            penalty = linalg.block_diag(*(s.penalty for s in self.smoothers.values()))
+            for k, smoother in self.smoothers.items():
+                penalty[self.blocks[k], self.blocks[k]] = smoother.penalty
             try:
                 root = np.linalg.cholesky(self._information(observed) + penalty)
             except np.linalg.LinAlgError:

@@ -64,6 +64,7 @@ def _has_shape(chart: Chart, covariates: int) -> bool:
 def _checks(atlas: Atlas) -> list[Numbers]:
     return [
         (
+            atlas.by.variable.code_of(chart.group) if atlas.by else 0.0,
             measure.abnormal_below or 0.0,
             measure.abnormal_above or 100.0,
             *_probe(chart.curves),

@@ -12,6 +12,7 @@ from clinmodels.reference.options import CENTILES
 
 _LEVEL = 0.01  # of each test, since there are several
 _FEW_ROWS = 200
+_WIDE_GAP = 0.15  # as a share of the covariate's range
 
 
 def adequacy(fitted: Fitted, tests: pd.DataFrame, covariate: str) -> tuple[bool, str]:
@@ -39,11 +40,33 @@ def adequacy(fitted: Fitted, tests: pd.DataFrame, covariate: str) -> tuple[bool,
             f"{cells.percent(np.mean(np.abs(z) > 3), 2)} of the z-scores lie beyond ±3, where "
             "0.27% should. Don't rely on centiles beyond the 3rd and the 97th."
         )
+    sentences += _cautions(fitted, covariate)
     if len(z) < _FEW_ROWS:
         sentences.append(
             f"With {len(z)} rows, the tests are weak and the outer centiles imprecise."
         )
     return adequate, " ".join(sentences)
+
+
+def _cautions(fitted: Fitted, covariate: str) -> list[str]:
+    """What no test of the rows can show."""
+    rows, sentences = fitted.whole.rows, []
+    first = rows.points[0]
+    widest = int(np.diff(first).argmax())
+    if first[widest + 1] - first[widest] > _WIDE_GAP * np.ptp(first):
+        low, high = map(cells.exact, first[widest : widest + 2])
+        sentences.append(
+            f"No row has {covariate} between {low} and {high}, so the curves there are a guess."
+        )
+    found = fitted.whole.at(rows.points)
+    outer = special.ndtri(np.array([[CENTILES[0]], [CENTILES[-1]]]) / 100)
+    if (lacking := np.isnan(found.value(outer)).any(axis=0)).any():
+        where = cells.span(first[lacking].min(), first[lacking].max(), cells.exact)
+        sentences.append(
+            f"At some of {covariate} {where}, the skewness is more than LMS can model, and an "
+            "outer centile has no value."
+        )
+    return sentences
 
 
 def second_covariate(gains: pd.Series, first: str, second: str) -> str:
