@@ -55,6 +55,12 @@ def test_text_stays_text_in_excel(command, files):
     assert (cell.value, cell.data_type) == ("=1+1", "s")
 
 
+def test_score_refuses_a_saved_file_of_another_kind(command, files):
+    text = Path("chart.json").read_text().replace('"kind": "reference"', '"kind": "logistic"')
+    Path("model.json").write_text(text)
+    assert "no reference" in command("score", "model.json", "patients.csv").refusal
+
+
 def test_score_takes_a_published_table(command, files):
     Path("who.txt").write_text("Month\tL\tM\tS\n0\t1\t10\t0.1\n240\t1\t30\t0.1\n")
     options = ["--measure", "y", "--unit", "years", "--abnormal-above", "97", "--json"]

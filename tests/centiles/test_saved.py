@@ -7,21 +7,15 @@ import pytest
 from centiles.truth import cohort, lungs, z_of
 
 import clinmodels as cm
-from clinmodels.document.saved import read_saved
-from clinmodels.reference.saved import load_reference
 
 KEPT = Path(__file__).with_name("saved")  # never write these again: every release must open them
-
-
-def load(path):
-    return load_reference(read_saved(path))
 
 
 def test_a_loaded_reference_gives_the_same_scores(chart, surface, tmp_path):
     data = cohort(lungs, 200, 7)
     for reference in (chart, surface):
         reference.save(tmp_path / "saved.json")
-        loaded = load(tmp_path / "saved.json")
+        loaded = cm.load(tmp_path / "saved.json")
         pd.testing.assert_frame_equal(loaded.score(data), reference.score(data), check_exact=True)
         assert loaded.to_dict()["centiles"] == reference.to_dict()["centiles"]
     with pytest.raises(cm.OptionError, match="need the rows"):
@@ -41,14 +35,14 @@ def test_the_fitted_file_of_format_1_opens():
     data = cohort(lungs, 200, 7).assign(sex=["girl", "boy"] * 100)
     true = z_of(lungs(data["age"], data["height"]), data["y"])
     data["y"] *= [1, 1.1] * 100
-    scores = load(KEPT / "fitted-1.json").score(data)
+    scores = cm.load(KEPT / "fitted-1.json").score(data)
     assert scores["z"].count() > 195
     assert (scores["z"] - true).abs().mean() < 0.06
     assert ((scores["abnormal"] == "low") == (scores["centile"] < 5)).all()
 
 
 def test_the_published_file_of_format_1_opens():
-    scores = load(KEPT / "published-1.json").score(pd.DataFrame({"age": [0], "weight": [1.0]}))
+    scores = cm.load(KEPT / "published-1.json").score(pd.DataFrame({"age": [0], "weight": [1.0]}))
     np.testing.assert_allclose(scores["z"], -5.8504, atol=1e-4)
 
 
@@ -60,7 +54,6 @@ def chart_of(file):
     ("edit", "cause"),
     [
         (lambda f: f.update(version=2), "newer clinmodels"),
-        (lambda f: f.update(kind="logistic"), "no reference"),
         (lambda f: f.pop("format"), "not a model or reference"),
         (lambda f: chart_of(f).pop("curves"), "curves, field required"),
         (lambda f: chart_of(f).update(code="import os"), "damaged"),
@@ -77,10 +70,10 @@ def test_a_newer_or_damaged_file_is_refused(tmp_path, edit, cause):
     edit(file)
     (tmp_path / "edited.json").write_text(json.dumps(file))
     with pytest.raises(cm.DataError, match=cause):
-        load(tmp_path / "edited.json")
+        cm.load(tmp_path / "edited.json")
 
 
 def test_a_file_cut_short_is_refused(tmp_path):
     (tmp_path / "cut.json").write_bytes((KEPT / "fitted-1.json").read_bytes()[:2000])
     with pytest.raises(cm.DataError, match="not JSON"):
-        load(tmp_path / "cut.json")
+        cm.load(tmp_path / "cut.json")

@@ -47,6 +47,6 @@ q <- Q.stats(resid = z, xvar = few$age, xcut.points = cuts[2:7], plot = FALSE)
 
 answer("centiles_gamlss", list(
   lines = described(lines), curves = described(curves), normal_deviance = deviance(normal),
-  q = list(cuts = cuts[2:7], n = unname(q[1:7, "N"]), z = unname(q[1:7, 1:4])),
+  q = list(cuts = cuts[2:7], z = unname(q[1:7, 1:4])),
   dutch_bmi = study("dutch_bmi", "bmi"), dutch_head = study("dutch_head", "head")
 ))

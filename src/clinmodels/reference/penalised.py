@@ -53,7 +53,7 @@ def _intervals(rows: int, edf: Edf) -> list[int]:
     """Enough knot intervals that the penalty sets the smoothness, and not their number."""
     wanted = [max(value or 0 for value in along) for along in zip(*edf, strict=True)]
     size = rows**0.25
-    usual = [min(3 * size, 60)] if len(wanted) == 1 else [min(1.5 * size, 18), min(size, 7)]
+    usual = [min(3 * size, 60)] if len(wanted) == 1 else [min(1.5 * size, 30), min(size, 7)]
     return [round(max(count, 1.5 * most, 4)) for count, most in zip(usual, wanted, strict=True)]
 
 

@@ -89,6 +89,10 @@ def read_reference(
     note += f"{unit or own_unit}." if unit or own_unit else f"the unit of its column {heading}."
     if groups and not layout.ours and groups.coded and set(groups.levels) <= set(SEXES):
         note += f" In {groups.name}, 1 is male and 2 is female."
+    if groups is None and not layout.ours:
+        note += " The table has no column of sex, so it is applied to every row alike."
+    if assumed := table.attrs.get("assumed"):
+        note += f" Assumed in reading it: {'; '.join(assumed)}."
     covariates = (first, *(Quantity(name, "") for name in layout.covariates[1:]))
     return Reference(Atlas(covariates, groups, tuple(measures), (note,)))
 

@@ -62,6 +62,8 @@ class Scored(Result):
         ]
         blocks: list[Block] = [Facts(facts), *map(Paragraph, atlas.notes)]
         blocks.append(Table("summary", table, columns, caption="Scores and flags of each measure"))
+        if table["implausible"].any():
+            blocks.append(Paragraph("The mean and SD leave out the implausible values."))
         odd = table["outside range"] + table["implausible"]
         if (odd > _ODD_SHARE * (rows - table["missing"])).any():
             text = (
