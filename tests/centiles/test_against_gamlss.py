@@ -64,12 +64,12 @@ def test_set_degrees_of_freedom_give_the_same_curves(few):
     np.testing.assert_allclose(
         reference.fits[["edf_L", "edf_M", "edf_S"]].iloc[0], [3, 8, 4], atol=0.02
     )
-    # gamlss has a knot at every age, where we have 16 intervals.
+    # gamlss has a knot at every age, where we have 24 intervals.
     assert reference.deviance == pytest.approx(theirs["deviance"], abs=0.5)
     found = reference.lms(pd.DataFrame({"age": theirs["age"]}))
     np.testing.assert_allclose(found["L"], theirs["L"], atol=0.05)
-    np.testing.assert_allclose(found["M"], theirs["M"], rtol=1e-3)
-    np.testing.assert_allclose(found["S"], theirs["S"], rtol=5e-3)
+    np.testing.assert_allclose(found["M"], theirs["M"], rtol=2e-3)
+    np.testing.assert_allclose(found["S"], theirs["S"], rtol=2e-3)
 
 
 def test_the_normal_model_is_the_same(few):
@@ -80,5 +80,8 @@ def test_the_normal_model_is_the_same(few):
 def test_the_deviates_of_the_q_tests_are_the_same(few):
     logs = np.log(few["bmi"])
     z, band = (logs - logs.mean()) / logs.std(), np.searchsorted(R["q"]["cuts"], few["age"])
-    ours = [moment_deviates(z[band == each].to_numpy()) for each in range(7)]
-    np.testing.assert_allclose(ours, R["q"]["z"], atol=1e-6)
+    for each, theirs in enumerate(R["q"]["z"]):
+        rows = z[band == each].to_numpy()
+        # gamlss divides the variance by n. Its chi-squared has n - 1 df, which is our divisor.
+        narrowed = rows.mean() + (rows - rows.mean()) * np.sqrt(1 - 1 / len(rows))
+        np.testing.assert_allclose(moment_deviates(narrowed), theirs, atol=1e-6)

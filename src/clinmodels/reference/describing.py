@@ -67,7 +67,8 @@ def fit_table(atlas: Atlas) -> pd.DataFrame:
     for measure, chart in atlas.chosen(None):
         if (summary := chart.summary) is None or not isinstance(chart.curves, Splines):
             continue
-        row = {"measure": measure.name, "group": chart.group, "n": summary.n, "wild": summary.wild}
+        row: dict[str, Any] = {"measure": measure.name, "group": chart.group}
+        row |= {"n": summary.n, "wild": summary.wild}
         row |= {"model": chart.curves.model, "scale": _scale_name(chart.curves.scales[0])}
         row |= {f"edf_{letter}": edf for letter, edf in zip("LMS", summary.edf, strict=True)}
         if len(atlas.covariates) > 1:

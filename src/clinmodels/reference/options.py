@@ -12,7 +12,7 @@ from clinmodels.reference.penalised import Edf
 
 Limits = tuple[float | None, float | None]
 Abnormal = Limits | Mapping[str, Limits] | None
-CENTILES = (3.0, 10.0, 25.0, 50.0, 75.0, 90.0, 97.0)
+CENTILES: tuple[float, ...] = (3.0, 10.0, 25.0, 50.0, 75.0, 90.0, 97.0)
 _MOST_EDF = {1: 40, 2: 15}  # by the number of covariates
 
 

@@ -54,7 +54,8 @@ def _intervals(rows: int, edf: Edf) -> list[int]:
     wanted = [max(value or 0 for value in along) for along in zip(*edf, strict=True)]
     size = rows**0.25
     usual = [min(3 * size, 60)] if len(wanted) == 1 else [min(1.5 * size, 30), min(size, 7)]
-    return [round(max(count, 1.5 * most, 4)) for count, most in zip(usual, wanted, strict=True)]
+    per_edf = 3 if len(wanted) == 1 else 1.5
+    return [round(max(count, per_edf * most, 4)) for count, most in zip(usual, wanted, strict=True)]
 
 
 def _undetermined() -> FitError:

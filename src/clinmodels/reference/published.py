@@ -230,7 +230,7 @@ def _grid(
             "for each measure and group."
         )
     cells: list[tuple[float, ...] | None] = [None] * int(np.prod(shape))
-    flat = np.ravel_multi_index(places, shape).tolist()
+    flat = np.ravel(np.ravel_multi_index(places, shape))
     for position, row in enumerate(map(tuple, np.transpose(values).tolist())):
         if cells[flat[position]] not in (None, row):
             raise DataError(

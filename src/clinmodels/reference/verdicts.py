@@ -37,7 +37,8 @@ def adequacy(fitted: Fitted, tests: pd.DataFrame, covariate: str) -> tuple[bool,
         method = "LMS" if fitted.settings.model == "lms" else "a normal curve"
         sentences.append(
             f"The tails are {weight} than {method} can model: "
-            f"{cells.percent(np.mean(np.abs(z) > 3), 2)} of the z-scores lie beyond ±3, where "
+            f"{cells.percent(float(np.mean(np.abs(z) > 3)), 2)} of the z-scores lie beyond ±3, "
+            f"where "
             "0.27% should. Don't rely on centiles beyond the 3rd and the 97th."
         )
     sentences += _cautions(fitted, covariate)
