@@ -1,7 +1,7 @@
-"""A description as a Word document, with real tables in the three-rule style of journals."""
+"""A description as a Word document."""
 
 import io
-from collections.abc import Sequence
+from datetime import UTC, datetime
 from itertools import count
 from typing import Any
 
@@ -12,10 +12,10 @@ from docx.oxml.ns import qn
 from docx.shared import Inches, Pt, RGBColor
 
 from clinmodels.document.blocks import Document, Facts, Paragraph, Plot, Table
+from clinmodels.document.word_tables import TEXT_WIDTH, add_facts, add_table, add_table_styles
 from clinmodels.errors import printable
 
-_TEXT_WIDTH = 6.5  # inches
-_CHARACTER = 0.068  # inches, in a table
+_TALLEST_FIGURE = 8.0  # inches, which leaves room for a caption
 
 
 def render_word(document: Document) -> bytes:
@@ -31,14 +31,12 @@ def render_word(document: Document) -> bytes:
                 case Paragraph():
                     word.add_paragraph(printable(block.text))
                 case Facts():
-                    _add_table(word, block.shown(), [False, False], headed=False)
+                    add_facts(word, block)
                 case Table():
                     if block.caption:
                         caption = _add_caption(word, f"Table {next(tables)}.", block.caption)
                         caption.paragraph_format.keep_with_next = True
-                    columns, rows = block.shown()
-                    headings = [column.heading for column in columns]
-                    _add_table(word, [headings, *rows], [c.numeric for c in columns], headed=True)
+                    add_table(word, block)
                 case Plot():
                     _add_picture(word, block)
                     _add_caption(word, f"Figure {next(figures)}.", block.caption)
@@ -49,21 +47,33 @@ def render_word(document: Document) -> bytes:
 
 def _blank_document() -> Any:
     word: Any = docx.Document()
-    word.core_properties.author = word.core_properties.comments = ""
+    about = word.core_properties
+    about.author = about.comments = ""
+    about.created = about.modified = datetime.now(UTC)
+    # python-docx's template is a Word 2010 file, which later versions open in Compatibility Mode.
+    for setting in word.settings.element.xpath("//w:compatSetting[@w:name='compatibilityMode']"):
+        setting.set(qn("w:val"), "15")
     page = word.sections[0]
-    page.left_margin = page.right_margin = (page.page_width - Inches(_TEXT_WIDTH)) // 2
+    page.left_margin = page.right_margin = (page.page_width - Inches(TEXT_WIDTH)) // 2
     for name, size in (("Normal", 10.5), ("Heading 1", 15), ("Heading 2", 12), ("Caption", 9)):
         font = word.styles[name].font
         font.name, font.size, font.color.rgb = "Calibri", Pt(size), RGBColor(0, 0, 0)
     word.styles["Caption"].font.bold = False
+    word.styles["Caption"].paragraph_format.keep_together = True
     word.styles["Normal"].paragraph_format.space_after = Pt(6)
-    for name in ("Table Text", "Table Number"):
-        style = word.styles.add_style(name, word.styles["Normal"].type)
-        style.base_style, style.font.size = word.styles["Normal"], Pt(9)
-        spacing = style.paragraph_format
-        spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(1), Pt(1), 1
-    word.styles["Table Number"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+    word.styles["Heading 1"].paragraph_format.space_before = Pt(0)
+    for name in ("Heading 1", "Heading 2"):
+        word.styles[name].paragraph_format.space_after = Pt(4)
+    add_table_styles(word)
+    _number_pages(page.footer.paragraphs[0])
     return word
+
+
+def _number_pages(footer: Any) -> None:
+    footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
+    field = OxmlElement("w:fldSimple", {qn("w:instr"): "PAGE"})
+    field.append(footer.add_run("1")._r)
+    footer._p.append(field)
 
 
 def _add_caption(word: Any, number: str, text: str) -> Any:
@@ -77,50 +87,9 @@ def _add_picture(word: Any, plot: Plot) -> None:
     from clinmodels.document.figures import png_bytes
 
     figure = plot.draw()
-    width = min(
-        figure.get_figwidth(), _TEXT_WIDTH, 8 * figure.get_figwidth() / figure.get_figheight()
-    )
-    word.add_picture(io.BytesIO(png_bytes(figure, dpi=300)), width=Inches(width))
-    word.paragraphs[-1].paragraph_format.keep_with_next = True
-
-
-def _add_table(word: Any, rows: Sequence[Sequence[str]], numeric: list[bool], headed: bool) -> None:
-    table = word.add_table(len(rows), len(numeric))
-    table.autofit = False
-    widths = _widths(rows, numeric, headed)
-    for column, width in zip(table.columns, widths, strict=True):
-        column.width = Inches(width)
-    # python-docx looks a style up anew at each use, which would take most of the time.
-    styles = [word.styles["Table Number" if right else "Table Text"].style_id for right in numeric]
-    for place, (row, texts) in enumerate(zip(table.rows, rows, strict=True)):
-        for column, (cell, text) in enumerate(zip(row.cells, texts, strict=True)):
-            cell.width = Inches(widths[column])
-            paragraph = cell.paragraphs[0]
-            paragraph._p.style = styles[column]
-            paragraph.add_run(printable(text)).bold = (place if headed else column) == 0 or None
-            paragraph.paragraph_format.keep_with_next = place < min(len(rows) - 1, 12) or None
-            if headed and place in (0, len(rows) - 1):
-                _rule(cell, ["bottom"] if place else ["top", "bottom"])
-    if headed:
-        table.rows[0]._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
-    word.add_paragraph(style="Table Text")
-
-
-def _widths(rows: Sequence[Sequence[str]], numeric: list[bool], headed: bool) -> list[float]:
-    """Numbers never wrap; headings and text do, and text gives way first."""
-    widths = []
-    for heading, *cells in zip(*rows, strict=True):
-        longest = max(map(len, [*(heading.split() if headed else [heading]), *cells, ""]))
-        widths.append(0.2 + _CHARACTER * max(longest, min(len(heading), 12)))
-    while sum(widths) > _TEXT_WIDTH:
-        texts = [place for place, right in enumerate(numeric) if not right and widths[place] > 1.2]
-        widest = max(texts or range(len(widths)), key=widths.__getitem__)
-        widths[widest] *= 0.97
-    return widths
-
-
-def _rule(cell: Any, sides: list[str]) -> None:
-    borders = OxmlElement("w:tcBorders")
-    for side in sides:
-        borders.append(OxmlElement(f"w:{side}", {qn("w:val"): "single", qn("w:sz"): "6"}))
-    cell._tc.get_or_add_tcPr().append(borders)
+    width, height = figure.get_size_inches()
+    shown = Inches(min(width, TEXT_WIDTH, _TALLEST_FIGURE * width / height))
+    picture = word.add_picture(io.BytesIO(png_bytes(figure, dpi=300)), width=shown)
+    picture._inline.docPr.set("descr", printable(plot.caption))
+    layout = word.paragraphs[-1].paragraph_format
+    layout.keep_with_next, layout.space_before, layout.space_after = True, Pt(10), Pt(2)

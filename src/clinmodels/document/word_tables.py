@@ -1,0 +1,129 @@
+"""Real Word tables, in the three-rule style of journals."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml import OxmlElement
+from docx.oxml.ns import qn
+from docx.shared import Inches, Pt
+from rich.cells import cell_len
+
+from clinmodels.document.blocks import Facts, Table
+from clinmodels.errors import printable
+from clinmodels.numerics.arrays import Vector
+
+TEXT_WIDTH = 6.5  # inches
+_SIZES = (9, 8, 7)  # of type, in points: the first at which a table fits
+_PADDING = 0.055  # inches, on each side of a cell
+_NARROWEST_TEXT = 12.0  # ems, below which a column of text wraps only as a last resort
+_LONGEST_WORD = 20.0  # ems
+_INDENT = 1.0  # ems, for a row name that starts with spaces
+_ROWS_KEPT_TOGETHER = 12
+# Calibri's widths in ems, rounded up so that bold fits too.
+_EMS = {
+    **dict.fromkeys(" .,:;'|ijlI", 0.27),
+    **dict.fromkeys("()[]-frtJ", 0.36),
+    **dict.fromkeys("ABCDGHNOQRUV", 0.67),
+    **dict.fromkeys("%mwMW@&", 0.85),
+}
+
+Rows = Sequence[Sequence[str]]
+
+
+def add_table_styles(word: Any) -> None:
+    for name in ("Table Text", "Table Number"):
+        style = word.styles.add_style(name, word.styles["Normal"].type)
+        style.base_style, style.font.size = word.styles["Normal"], Pt(_SIZES[0])
+        spacing = style.paragraph_format
+        spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(1), Pt(1), 1
+    word.styles["Table Number"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+
+
+def add_facts(word: Any, facts: Facts) -> None:
+    _add_rows(word, facts.shown(), [False, False], headed=False)
+
+
+def add_table(word: Any, table: Table) -> None:
+    columns, rows = table.shown()
+    headings = [column.heading for column in columns]
+    _add_rows(word, [headings, *rows], [column.numeric for column in columns], headed=True)
+
+
+def _add_rows(word: Any, rows: Rows, numeric: list[bool], headed: bool) -> None:
+    rows = [[printable(text) for text in row] for row in rows]
+    size, widths = _layout(rows, numeric, headed)
+    table = _blank_table(word, len(rows), widths)
+    # python-docx looks a style up anew at each use, which would take most of the time.
+    styles = [word.styles["Table Number" if right else "Table Text"].style_id for right in numeric]
+    for place, (row, texts) in enumerate(zip(table.rows, rows, strict=True)):
+        row._tr.get_or_add_trPr().append(OxmlElement("w:cantSplit"))
+        kept = place < min(len(rows) - 1, _ROWS_KEPT_TOGETHER) or place == len(rows) - 2
+        for column, (cell, text) in enumerate(zip(row.cells, texts, strict=True)):
+            cell.width = Inches(widths[column])
+            paragraph = cell.paragraphs[0]
+            paragraph._p.style = styles[column]
+            paragraph.paragraph_format.keep_with_next = kept or None
+            if text.startswith(" "):
+                paragraph.paragraph_format.left_indent = Pt(_INDENT * size)
+            run = paragraph.add_run(text.lstrip(" "))
+            run.bold = (place if headed else column) == 0 or None
+            if size != _SIZES[0]:
+                run.font.size = Pt(size)
+            if headed and place in (0, len(rows) - 1):
+                _rule(cell, ["bottom"] if place else ["top", "bottom"])
+    if headed:
+        table.rows[0]._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
+    word.add_paragraph(style="Table Text").paragraph_format.line_spacing = Pt(5)
+
+
+def _blank_table(word: Any, length: int, widths: Vector) -> Any:
+    table = word.add_table(length, len(widths))
+    table.autofit = False
+    for column, width in zip(table.columns, widths, strict=True):
+        column.width = Inches(width)
+    margins, twips = OxmlElement("w:tblCellMar"), str(Inches(_PADDING).twips)
+    for side in ("left", "right"):
+        margins.append(OxmlElement(f"w:{side}", {qn("w:w"): twips, qn("w:type"): "dxa"}))
+    table._tbl.tblPr.insert_element_before(margins, "w:tblLook")
+    return table
+
+
+def _layout(rows: Rows, numeric: list[bool], headed: bool) -> tuple[int, Vector]:
+    """The size of type and each column's width. Headings wrap first, then text, then numbers."""
+    columns, first = list(zip(*rows, strict=True)), int(headed)
+    whole = np.array([max(map(_ems, column)) for column in columns])
+    cells = np.array([max(map(_ems, column[first:])) for column in columns])
+    words = np.array([max(map(_ems, " ".join(column).split(" "))) for column in columns])
+    words = np.minimum(words + _INDENT * ~np.array(numeric), np.minimum(whole, _LONGEST_WORD))
+    cells = np.maximum(cells, words)
+    text = np.maximum(words, np.minimum(cells, _NARROWEST_TEXT))
+    unbroken, broken = np.where(numeric, cells, text), np.where(numeric, words, text)
+    room = TEXT_WIDTH - 2 * _PADDING * len(columns)
+
+    attempts = [(size, unbroken) for size in _SIZES[:2]] + [(size, broken) for size in _SIZES[1:]]
+    size, ems = next(
+        ((size, ems) for size, ems in attempts if ems.sum() * size / 72 <= room),
+        (_SIZES[-1], words),
+    )
+    for wanted in (unbroken, cells, whole, whole + 1.2):
+        wish = np.maximum(wanted - ems, 0)
+        ems = ems + wish * np.clip((room * 72 / size - ems.sum()) / max(wish.sum(), 1e-9), 0, 1)
+    widths = ems * size / 72 + 2 * _PADDING
+    return size, widths * min(1, TEXT_WIDTH / widths.sum())
+
+
+def _ems(text: str) -> float:
+    indent = _INDENT * text.startswith(" ")
+    return indent + sum(_EMS.get(each) or 0.53 * cell_len(each) for each in text.lstrip(" "))
+
+
+def _rule(cell: Any, sides: list[str]) -> None:
+    """Headings sit on the rule beneath them."""
+    borders = OxmlElement("w:tcBorders")
+    for side in sides:
+        borders.append(OxmlElement(f"w:{side}", {qn("w:val"): "single", qn("w:sz"): "6"}))
+    cell._tc.get_or_add_tcPr().append(borders)
+    if "top" in sides:
+        cell._tc.tcPr.append(OxmlElement("w:vAlign", {qn("w:val"): "bottom"}))
