@@ -94,6 +94,7 @@ def test_no_digit_of_a_number_is_lost(read, numbers):
         ('x,y\n1, "a, b"\n2,"two\nlines"\n', [1, 2], []),
         ("x,y\n−1.5,1\n１２,2\n", [-1.5, 12], []),
         ("x,y\n1,1\nNULL,2\n.a,3\n", [1, np.nan, np.nan], []),
+        ("x,y\n-,-\n1,4\n2,5\n3,6\n", [1, 2, 3], ["the row below the header holds units"]),
         ("x,sex\nkg,-\n1,m\n2,f\n3,f\n", [1, 2, 3], ["the row below the header holds units"]),
     ],
 )

@@ -44,7 +44,8 @@ def extent(columns: list[Cells]) -> tuple[int, int]:
 
 def _row(columns: list[Cells], row: int) -> list[tuple[Cells, str]]:
     texts = ((cells, (cells[row].as_py() or "").strip()) for cells in columns)
-    return [(cells, text) for cells, text in texts if text not in (*MISSING_SPELLINGS, *_DASHES)]
+    filled = [(cells, text) for cells, text in texts if text not in MISSING_SPELLINGS]
+    return [(cells, text) for cells, text in filled if text not in _DASHES] or filled
 
 
 def _is_alone(cells: Cells, row: int) -> bool:
@@ -60,7 +61,9 @@ def _is_note(columns: list[Cells], row: int) -> bool:
         numbers = pc.mean(matches(tidy(first_cells(cells)), NUMERAL.pattern)).as_py() or 0
         if numbers <= 0.5 or not _is_alone(cells, row):
             return False
-    return len({text for _, text in found}) > (len(found) > 1)  # not 'refused' in every column
+    texts = {text for _, text in found}
+    everywhere = len(found) > 1 and len(texts) == 1 and texts.isdisjoint(_DASHES)  # as 'refused'
+    return bool(found) and not everywhere
 
 
 def _is_called_summary(columns: list[Cells], row: int) -> bool:
