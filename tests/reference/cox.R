@@ -79,8 +79,15 @@ split <- list(
   ratio = (1 - summary(survfit(Surv(years, status) ~ 1, late), times = 3)$surv) / mean(risks(early, late, 3))
 )
 
-small <- gbsg[seq(1, nrow(gbsg), 4), ]
-check <- validate(cph(update(candidates, . ~ . - factor(grade) + grade), small, x = TRUE, y = TRUE, eps = 1e-9), B = 4000)
+fewer <- update(fit, . ~ . - log(pgr + 1))
+both <- concordance(fewer, fit)
+paired <- list(
+  c = unname(c(diff(coef(both)), sqrt(c(-1, 1) %*% vcov(both) %*% c(-1, 1)))),
+  chi2 = 2 * (fit$loglik[2] - fewer$loglik[2])
+)
+
+small <- transform(gbsg[seq(1, nrow(gbsg), 4), ], many = 1 * (nodes > 3), rich = 1 * (pgr > 20))
+check <- validate(cph(update(candidates, . ~ . - factor(grade) + grade + many + rich), small, x = TRUE, y = TRUE, eps = 1e-9), B = 4000)
 bootstrap <- unname(unclass(check)[c("Dxy", "Slope", "R2"), c("index.orig", "index.corrected")])
 
 gappy <- transform(pbc[c("time", "age", "bili", "copper", "chol")], died = as.numeric(pbc$status == 2))
@@ -93,6 +100,6 @@ pooled <- pool(with(sets, coxph(Surv(time, died) ~ age + bili + copper + chol)))
 answer("cox", list(
   patients = patients - 1, fits = fits, tests = tests, profile = t(profile), shrunk = shrunk,
   ridge = penalised(0, 0.1), lasso = penalised(1, 0.03), tuned = tuned, firth = firth,
-  dropped = sub("- ", "", path$anova$Step[-1]), split = split, bootstrap = bootstrap,
+  dropped = sub("- ", "", path$anova$Step[-1]), split = split, paired = paired, bootstrap = bootstrap,
   imputed = list(estimate = pooled$estimate, se = sqrt(pooled$t))
 ))

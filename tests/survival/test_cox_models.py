@@ -98,7 +98,8 @@ def test_imputation_agrees_with_mice():
 
 
 def test_the_bootstrap_agrees_with_rms():
-    formula = f"Surv(years, status) ~ {CANDIDATES.replace('C(grade)', 'grade')}"
+    formula = f"Surv(years, status) ~ {CANDIDATES} + I(nodes > 3) + I(pgr > 20)"
+    formula = formula.replace("C(grade)", "grade")
     check = cm.validate(cm.cox(formula, GBSG[::4], horizon=3), cm.Bootstrap(2000), seed=1)
     names = ["somers_d", "calibration_slope", "r2_nagelkerke"]
     for name, (apparent, corrected) in zip(names, R["bootstrap"], strict=True):
@@ -126,6 +127,27 @@ def test_new_rows_are_judged_as_in_r(model):
     ):
         names = ["c_statistic", "calibration_slope", "observed_expected"]
         assert_allclose(result.measures.loc[names, "estimate"], list(R["split"].values()), 1e-7)
+
+
+def test_an_added_marker_is_tested_as_in_r(model):
+    fewer = cm.cox(TIED.removesuffix(" + log(pgr + 1)"), GBSG, horizon=3)
+    result, (gain, se) = cm.compare(fewer, model, cm.Bootstrap(20), seed=1), R["paired"]["c"]
+    found = result.c_difference.iloc[0][["estimate", "lower", "upper"]]
+    assert_allclose(found, [gain, gain - Z_95 * se, gain + Z_95 * se], 1e-7)
+    assert result.test["chi2"] == pytest.approx(R["paired"]["chi2"])
+
+
+def test_the_verbs_fit_save_predict_and_evaluate(command):
+    r = R["fits"]["tied"]
+    GBSG.to_csv("gbsg.csv", index=False)
+    assert command("fit", "gbsg.csv", TIED, "--horizon", 3, "--save", "model.json").status == 0
+    assert command("predict", "model.json", "gbsg.csv", "--out", "risks.csv").status == 0
+    assert_allclose(pd.read_csv("risks.csv")["risk"][R["patients"]], r["risks"][0], 1e-7)
+    columns = ["--risk", "risk", "--outcome", "status", "--time", "years", "--horizon", 3]
+    for arguments in (["model.json", "gbsg.csv"], ["risks.csv", *columns]):
+        measures = command("evaluate", *arguments, "--json").json["measures"]
+        assert measures["c_statistic"]["estimate"] == pytest.approx(r["c"][0])
+    assert "longest follow-up, 8" in command("validate", "gbsg.csv", TIED, "--horizon", 60).refusal
 
 
 @pytest.mark.parametrize("horizon", [3, 5])

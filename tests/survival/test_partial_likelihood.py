@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.special import logsumexp, softmax
 
+from clinmodels.numerics.approach import approach
 from clinmodels.numerics.cox import CoxLikelihood, RiskSets, log_baseline_hazard, risk_order
 from clinmodels.numerics.designs import LineDesign, SharedDesign, StackedDesign
 from clinmodels.numerics.newton import REPORTING_TOLERANCE, maximise
@@ -121,6 +122,19 @@ def test_blocks_of_a_large_batch_join_up(size, times):
     wanted = by_definition(columns, sets, counts[-1], parameters[-1])
     for ours, theirs in zip(found, wanted[:3], strict=True):
         assert_allclose(ours[-1], theirs, 1e-9, 1e-8)
+
+
+@pytest.mark.parametrize("error", [1, 0.3, 3, 1e6, np.nan])
+def test_an_approach_nears_the_maximum_and_a_wrong_covariance_does_no_harm(error):
+    random = np.random.default_rng(3)
+    sets, columns = random_sets(random, 3000, 50), random.normal(size=(6, 3000))
+    columns[0], counts = 1, random.poisson(1, (4, 3000)).astype(float)
+    whole, each = fit(columns, sets, np.ones((1, 3000))), fit(columns, sets, counts)
+    likelihood = CoxLikelihood(SharedDesign(columns), sets, counts)
+    start = whole.parameters.repeat(4, axis=0)
+    found = approach(likelihood.ascent, start, error * whole.covariance[0])
+    assert (likelihood.evaluate(found).value >= likelihood.evaluate(start).value).all()
+    assert np.allclose(found, each.parameters, atol=2e-5) == (error == 1)
 
 
 @given(seeds, st.sampled_from([5, 30, 300]))

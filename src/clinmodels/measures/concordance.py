@@ -19,15 +19,24 @@ def ranks_of(linear: Batch) -> Indices:
 
 
 def harrell_c(ranks: Indices, risk_sets: RiskSets, weightings: Sequence[Batch]) -> Batch:
-    """(weightings, batch): the share of comparable pairs ranked rightly. Ties count half."""
-    weights = np.stack([np.broadcast_to(counts, ranks.shape) for counts in weightings])
+    """(weightings, batch): the share of comparable pairs ranked rightly. Ties count half.
+
+    The weightings are counts: whole numbers.
+    """
     rows, outlasting = risk_sets.event_rows, np.repeat(risk_sets.first, risk_sets.ties)
-    right = weight_below(ranks, weights, rows, np.zeros_like(rows), outlasting)
+    right = []
+    for first in range(0, len(weightings), 2):
+        # Two weightings share one pass, each in its own half of a 64-bit integer.
+        pair = weightings[first : first + 2]
+        packed = sum(counts.astype(np.int64) << 32 * half for half, counts in enumerate(pair))
+        weights = np.broadcast_to(packed, ranks.shape)
+        below = weight_below(ranks, weights, rows, np.zeros_like(rows), outlasting)
+        right += [below & 0xFFFFFFFF, below >> 32][: len(pair)]
     found = []
     for counts, concordant in zip(weightings, right, strict=True):
-        events = risk_sets.failing(counts)
-        pairs = np.vecdot(events, risk_sets.at_risk(counts) - events)
-        found.append(ratio(np.vecdot(concordant, counts.take(rows, axis=1)), pairs))
+        own = counts.take(rows, axis=1)
+        pairs = np.vecdot(own, np.insert(counts.cumsum(axis=1), 0, 0, axis=1)[:, outlasting])
+        found.append(ratio(np.vecdot(concordant, own), 2 * pairs))
     return np.stack(found)
 
 
@@ -41,8 +50,8 @@ def concordance_influence(
     size, count = ranks.shape
     rows, outlasting = risk_sets.event_rows, np.repeat(risk_sets.first, risk_sets.ties)
     emphasis = emphasis * risk_sets.events
-    ones = np.ones((1, size, count))
-    as_event = emphasis[rows] * weight_below(ranks, ones, rows, np.zeros_like(rows), outlasting)[0]
+    halves = np.full((size, count), 0.5)
+    as_event = emphasis[rows] * weight_below(ranks, halves, rows, np.zeros_like(rows), outlasting)
     total = emphasis[rows] @ outlasting
     c = ratio(as_event.sum(axis=1), total)
 
@@ -50,7 +59,7 @@ def concordance_influence(
     outlasted = everyone.copy()  # the events from this row on
     outlasted[rows] = np.repeat(risk_sets.end, risk_sets.ties)
     pairs = np.append(emphasis[::-1].cumsum()[::-1], 0)[outlasted]
-    wrong = weight_below(ranks, ones * emphasis, everyone, outlasted, np.full(count, count))[0]
+    wrong = weight_below(ranks, halves * emphasis, everyone, outlasted, np.full(count, count))
     influence = pairs * (1 - c[:, None]) - wrong
     influence[:, rows] += as_event - c[:, None] * emphasis[rows] * outlasting
     # With one event, the variance is unknown.

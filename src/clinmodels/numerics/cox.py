@@ -11,14 +11,21 @@ from functools import cached_property
 import numpy as np
 
 from clinmodels.numerics.arrays import Batch, Indices, Vector, diagonals, members_of
-from clinmodels.numerics.designs import Design, SharedDesign, StackedDesign, row_blocks
+from clinmodels.numerics.designs import (
+    ALL_ROWS,
+    Design,
+    LineDesign,
+    SharedDesign,
+    StackedDesign,
+    row_blocks,
+)
 from clinmodels.numerics.efron import Denominators, TiedEvents, log_baseline_hazard, running_sum
 from clinmodels.numerics.newton import Evaluation
 from clinmodels.numerics.risk_sets import RiskSets, risk_order
 
 __all__ = ["CoxLikelihood", "RiskSets", "derivatives", "log_baseline_hazard", "risk_order"]
 
-_BLOCK_CELLS = 100_000
+_BLOCK_CELLS = 200_000
 _ROUNDING = 1e-15  # relative error of the information, which is a difference of two sums
 
 
@@ -33,11 +40,20 @@ class CoxLikelihood:
         return CoxLikelihood(self.design.take(members), self.risk_sets, counts)
 
     def evaluate(self, parameters: Batch) -> Evaluation:
+        denominators = self._denominators(parameters)
+        return Evaluation(denominators.log_likelihood, *derivatives(self.design, denominators))
+
+    def ascent(self, parameters: Batch) -> tuple[Vector, Batch]:
+        """The value and the gradient alone, which cost far less than the information."""
+        sums = self._denominators(parameters)
+        residuals = sums.tied.observed - sums.exposure(sums.inverse)
+        return sums.log_likelihood, self.design.totals(residuals)
+
+    def _denominators(self, parameters: Batch) -> Denominators:
         size = len(parameters)
         if size not in self._tied:
             self._tied[size] = TiedEvents(self.risk_sets, self.counts, size)
-        denominators = Denominators(self._tied[size], self.design.combine(parameters))
-        return Evaluation(denominators.log_likelihood, *derivatives(self.design, denominators))
+        return Denominators(self._tied[size], self.design.combine(parameters))
 
     @cached_property
     def _tied(self) -> dict[int, TiedEvents]:
@@ -86,10 +102,18 @@ def _squared_means(
 ) -> Batch:
     """The sum over times of the products above, a cache-sized block of times after another."""
     sets, levels = denominators.risk_sets, denominators.levels
-    size, width, scale = len(total), design.width - 1, np.sqrt(total)
+    size, width = len(total), design.width - 1
+    if width == 1:
+        weighted = denominators.weights * _rows_of(design, ALL_ROWS)[:, :, 0]
+        failing = sets.failing(weighted)
+        means = denominators.at_risk(weighted) - centre * failing
+        squares = total * means * means + (sets.ties > 1) * spread * failing * failing
+        return squares.sum(axis=1)[:, None, None]
+
+    scale, spread = np.sqrt(total), np.sqrt(spread)
     products, carried = np.zeros((size, width, width)), np.zeros((size, width))
     for times, rows in _blocks(sets, size * width):
-        weights, values = denominators.weights[:, rows], _rows_of(design, size, rows)
+        weights, values = denominators.weights[:, rows], _rows_of(design, rows)
         ends, failed = sets.end[times] - rows.start, np.flatnonzero(sets.events[rows])
         entering = _run_sums(weights, values, np.arange(weights.shape[1]), ends)
         failing = _run_sums(weights, values, failed, sets.ties[times].cumsum())
@@ -99,7 +123,7 @@ def _squared_means(
         at_risk = running_sum(entering, None if levels is None else levels[:, times])
         carried = at_risk[:, -1].copy()
         if (several := np.flatnonzero(sets.ties[times] > 1)).size:
-            tied = failing.take(several, axis=1) * np.sqrt(spread[:, times][:, several, None])
+            tied = failing.take(several, axis=1) * spread[:, times][:, several, None]
             products += tied.mT @ tied
         failing *= centre[:, times, None]
         at_risk -= failing
@@ -116,15 +140,15 @@ def _blocks(sets: RiskSets, cells: int) -> Iterator[tuple[slice, slice]]:
         yield slice(start, stop), slice(sets.end[start - 1] if start else 0, sets.end[stop - 1])
 
 
-def _rows_of(design: Design, size: int, rows: slice) -> Batch:
+def _rows_of(design: Design, rows: slice) -> Batch:
     """(batch or 1, rows, p - 1): the design without its constant."""
     if isinstance(design, SharedDesign):
         return np.ascontiguousarray(design.columns[None, 1:, rows].mT)
     if isinstance(design, StackedDesign):
         members = slice(None) if design.members is None else design.members
         return np.ascontiguousarray(design.columns[members, 1:, rows].mT)
-    units = np.eye(design.width)[1:]
-    return np.stack([design.combine(np.tile(unit, (size, 1)), rows) for unit in units], axis=2)
+    assert isinstance(design, LineDesign)
+    return design.values[:, rows, None]
 
 
 def _run_sums(weights: Batch, values: Batch, rows: Indices, ends: Indices) -> Batch:
@@ -135,9 +159,9 @@ def _run_sums(weights: Batch, values: Batch, rows: Indices, ends: Indices) -> Ba
     from scipy.sparse import csr_array
 
     size, length = weights.shape
-    members = np.arange(size)[:, None]
-    places = rows + length * (members % len(values))
-    starts = np.append(0, ends + len(rows) * members)
+    members = np.arange(size, dtype=np.int32)[:, None]
+    places = rows.astype(np.int32) + length * (members % len(values))
+    starts = np.append(0, ends + len(rows) * members).astype(np.int32)
     runs = csr_array(
         (weights.take(rows, axis=1).ravel(), places.ravel(), starts),
         shape=(len(starts) - 1, len(values) * length),

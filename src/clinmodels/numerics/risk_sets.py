@@ -26,10 +26,10 @@ class RiskSets:
         if not ((steps < 0) | ((steps == 0) & (np.diff(self.events) >= 0))).all():
             raise ValueError("The rows must be in the order that risk_order gives.")
         self.event_rows = np.flatnonzero(self.events)
-        self._tie_starts = np.flatnonzero(np.diff(self.time[self.event_rows], prepend=np.inf))
-        self.ties = np.diff(self._tie_starts, append=len(self.event_rows))
+        tie_starts = np.flatnonzero(np.diff(self.time[self.event_rows], prepend=np.inf))
+        self.ties = np.diff(tie_starts, append=len(self.event_rows))
         # At each time, the rows before `end` are at risk, and those from `first` on have the event.
-        self.first = self.event_rows[self._tie_starts]
+        self.first = self.event_rows[tie_starts]
         self.end = self.first + self.ties
         self.times = self.time[self.first]
         # Each row's last risk set; one past the end for a row censored before any event.
@@ -42,8 +42,12 @@ class RiskSets:
     def failing(self, weights: Batch) -> Batch:
         """(batch, times): the total weight of the events at each time."""
         own = weights.take(self.event_rows, axis=1)
-        untied = len(self.times) == len(self.event_rows)
-        return own if untied else np.add.reduceat(own, self._tie_starts, axis=1)
+        size, times = len(own), len(self.times)
+        if times == len(self.event_rows):
+            return own
+        # On short runs, this is several times faster than `np.add.reduceat`.
+        cells = self.last[self.event_rows] + times * np.arange(size)[:, None]
+        return np.bincount(cells.ravel(), own.ravel(), size * times).reshape(size, times)
 
     def passed(self, times: Vector) -> Indices:
         """How many of the event times are at or before each of these."""

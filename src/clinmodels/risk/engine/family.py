@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from clinmodels.numerics.aliasing import Aliasing
-from clinmodels.numerics.arrays import Batch, Mask, Vector
+from clinmodels.numerics.arrays import Batch, Mask, Matrix, Vector
 from clinmodels.numerics.designs import Design
 from clinmodels.numerics.firth import FirthLogistic, FirthPenalised
 from clinmodels.numerics.logistic import LogisticLikelihood, logit
@@ -46,6 +46,10 @@ class Family(ABC):
 
     def aliasing(self, design: Design, resamples: Resamples, likelihood: Objective) -> Aliasing:
         return Aliasing.among_rows(design, resamples.train)
+
+    def approach(self, likelihood: Objective, start: Batch, covariance: Matrix) -> Batch:
+        """A start nearer to each maximum, where the sample's own covariance gives one cheaply."""
+        return start
 
     def firth(self, likelihood: Objective, penalised: Mask) -> Objective:
         return FirthPenalised(likelihood, penalised)

@@ -67,6 +67,13 @@ class Fitter:
         objective = self.objective(members, free if penalised is None else penalised)
         free = free.repeat(self.sets, axis=0)
         start = self._start(places, free, near and self.unpooled(near))
+        if (
+            near is None
+            and not self.firth
+            and (guide := self._guide)
+            and (free == guide.free).all()
+        ):
+            start = self.family.approach(objective, start, guide.covariance[0])
         return self.pooled(
             self.family.canonical(
                 maximise(objective, start, free, self.tolerance, finite=self.firth)
