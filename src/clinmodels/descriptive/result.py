@@ -27,6 +27,8 @@ from clinmodels.document.result import Result, view
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_MOST_PANELS = 16  # on a report's page
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class TableOne(Result):
@@ -93,7 +95,8 @@ class TableOne(Result):
         return Document("description", "Characteristics of the patients", [section])
 
     def _plots(self) -> Mapping[str, Plot]:
-        plots = {"summaries": Plot("Each characteristic's summary.", self._draw_summaries)}
+        fits = len(self._items) <= _MOST_PANELS
+        plots = {"summaries": Plot("Each characteristic's summary.", self._draw_summaries, fits)}
         if any(not np.isnan(item.difference) for item in self._items):
             caption = f"Differences by {self.by}. The dashed line marks 0.1."
             return {"differences": Plot(caption, self._draw_differences), **plots}
