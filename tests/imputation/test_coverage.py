@@ -1,6 +1,5 @@
-from imputation.mar_study import study
-
 import clinmodels as cm
+from benchmarks.imputation_truth import study
 
 
 def test_imputation_removes_the_bias_of_complete_rows_and_its_intervals_cover():

@@ -1,6 +1,6 @@
 """Bias and coverage when predictors are missing at random.
 
-`python tests/imputation/mar_study.py` prints the table of docs/studies/imputation.md.
+`python -m benchmarks.imputation_truth` prints the table of docs/studies/imputation.md.
 """
 
 import numpy as np
@@ -8,11 +8,12 @@ import pandas as pd
 from scipy import special
 
 import clinmodels as cm
+from clinmodels.missing.imputers import Imputer
 
 TRUTH = pd.Series({"mean of x": 0.0, "share with b": 0.5, "x": 0.5, "b": 0.5, "z": 0.5})
 
 
-def cohort(random, rows):
+def cohort(random: np.random.Generator, rows: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The whole table, and the same with gaps that depend on y and z."""
     z = random.normal(size=rows)
     b = random.random(rows) < special.expit(z)
@@ -25,7 +26,7 @@ def cohort(random, rows):
     )
 
 
-def analyse(table):
+def analyse(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Estimates and variances, in the order of TRUTH."""
     values = table.to_numpy(float)
     design = np.column_stack([values[:, :3], np.ones(len(values))])
@@ -35,13 +36,13 @@ def analyse(table):
     return np.append(means[0], slopes[:3]), np.append(means[1], variances[:3])
 
 
-def pooled(tables):
+def pooled(tables: list[pd.DataFrame]) -> np.ndarray:
     estimates, variances = zip(*map(analyse, tables), strict=True)
     table = cm.pool(estimates, variances, len(tables[0]) - 4).table
     return table[["estimate", "se", "lower", "upper"]].to_numpy().T
 
 
-def study(runs, rows, imputers):
+def study(runs: int, rows: int, imputers: dict[str, Imputer]) -> pd.DataFrame:
     random, found = np.random.default_rng(2024), {}
     for run in range(runs):
         whole, data = cohort(random, rows)
@@ -54,7 +55,7 @@ def study(runs, rows, imputers):
     return pd.concat({name: summary(np.stack(each, axis=1)) for name, each in found.items()})
 
 
-def summary(runs):
+def summary(runs: np.ndarray) -> pd.DataFrame:
     (estimate, se, lower, upper), truth = runs, TRUTH.to_numpy()
     columns = {
         "bias": estimate.mean(axis=0) - truth,
