@@ -1,5 +1,6 @@
 """Tables as CSV or Excel files, in which users' text can never run as a formula."""
 
+import io
 import re
 from itertools import chain, count
 from pathlib import Path
@@ -30,10 +31,13 @@ def save_table(table: pd.DataFrame, target: Path) -> None:
                 "strings_to_formulas": False,
                 "strings_to_urls": False,
                 "remove_timezone": True,
+                "in_memory": True,  # on a full disk, XlsxWriter would leave its parts behind
             }
+            buffer = io.BytesIO()
             table.to_excel(
-                scratch, index=False, engine="xlsxwriter", engine_kwargs={"options": options}
+                buffer, index=False, engine="xlsxwriter", engine_kwargs={"options": options}
             )
+            scratch.write_bytes(buffer.getbuffer())
 
 
 def with_columns(table: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:

@@ -24,12 +24,15 @@ def render_word(document: Document) -> bytes:
     word.add_heading(printable(document.title), 1)
     tables, figures = count(1), count(1)
     for section in document.sections:
-        if section.title and section.shown():
+        blocks = section.shown()
+        if section.title and blocks:
             word.add_heading(printable(section.title), 2)
-        for block in section.shown():
+        for place, block in enumerate(blocks):
             match block:
                 case Paragraph():
-                    word.add_paragraph(printable(block.text))
+                    paragraph = word.add_paragraph(printable(block.text))
+                    leads = place == 0 and len(blocks) > 1 and isinstance(blocks[1], Table)
+                    paragraph.paragraph_format.keep_with_next = leads or None
                 case Facts():
                     add_facts(word, block)
                 case Table():
@@ -79,7 +82,7 @@ def _number_pages(footer: Any) -> None:
 def _add_caption(word: Any, number: str, text: str) -> Any:
     paragraph = word.add_paragraph(style="Caption")
     paragraph.add_run(number).bold = True
-    paragraph.add_run(f" {printable(text)}")
+    paragraph.add_run(f" {printable(text).removesuffix('.')}.")
     return paragraph
 
 

@@ -1,6 +1,7 @@
 """Real Word tables, in the three-rule style of journals."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ _INDENT = 1.0  # ems, for a row name that starts with spaces
 _ROWS_KEPT_TOGETHER = 12
 # Calibri's widths in ems, rounded up so that bold fits too.
 _EMS = {
-    **dict.fromkeys(" .,:;'|ijlI", 0.27),
+    **dict.fromkeys(" \u00a0.,:;'|ijlI", 0.27),
     **dict.fromkeys("()[]-frtJ", 0.36),
     **dict.fromkeys("ABCDGHNOQRUV", 0.67),
     **dict.fromkeys("%mwMW@&", 0.85),
@@ -53,7 +54,7 @@ def add_table(word: Any, table: Table) -> None:
 
 def _add_rows(word: Any, rows: Rows, numeric: list[bool], headed: bool) -> None:
     rows = [[printable(text) for text in row] for row in rows]
-    size, widths = _layout(rows, numeric, headed)
+    size, widths, whole_numbers = _layout(rows, numeric, headed)
     table = _blank_table(word, len(rows), widths)
     # python-docx looks a style up anew at each use, which would take most of the time.
     styles = [word.styles["Table Number" if right else "Table Text"].style_id for right in numeric]
@@ -67,6 +68,10 @@ def _add_rows(word: Any, rows: Rows, numeric: list[bool], headed: bool) -> None:
             paragraph.paragraph_format.keep_with_next = kept or None
             if text.startswith(" "):
                 paragraph.paragraph_format.left_indent = Pt(_INDENT * size)
+            elif column and numeric[column - 1] and not numeric[column]:
+                paragraph.paragraph_format.left_indent = Pt(size / 2)
+            if numeric[column] and place and not whole_numbers:
+                text = _glued(text)
             run = paragraph.add_run(text.lstrip(" "))
             run.bold = (place if headed else column) == 0 or None
             if size != _SIZES[0]:
@@ -90,33 +95,43 @@ def _blank_table(word: Any, length: int, widths: Vector) -> Any:
     return table
 
 
-def _layout(rows: Rows, numeric: list[bool], headed: bool) -> tuple[int, Vector]:
-    """The size of type and each column's width. Headings wrap first, then text, then numbers."""
+def _layout(rows: Rows, numeric: list[bool], headed: bool) -> tuple[int, Vector, bool]:
+    """The size of type, each column's width, and whether each cell of numbers keeps to one line.
+
+    Headings wrap first, then text, then numbers.
+    """
     columns, first = list(zip(*rows, strict=True)), int(headed)
-    whole = np.array([max(map(_ems, column)) for column in columns])
-    cells = np.array([max(map(_ems, column[first:])) for column in columns])
-    words = np.array([max(map(_ems, " ".join(column).split(" "))) for column in columns])
-    words = np.minimum(words + _INDENT * ~np.array(numeric), np.minimum(whole, _LONGEST_WORD))
-    cells = np.maximum(cells, words)
+    slack = _INDENT * ~np.array(numeric)
+
+    def widest(texts: Iterable[Iterable[str]]) -> Vector:
+        return np.array([max(map(_ems, column)) for column in texts]) + slack
+
+    pieces = [
+        _glued(" ".join(c)) if n else " ".join(c) for c, n in zip(columns, numeric, strict=True)
+    ]
+    words = np.minimum(widest(text.split(" ") for text in pieces), _LONGEST_WORD)
+    cells = np.maximum(widest(column[first:] for column in columns), words)
     text = np.maximum(words, np.minimum(cells, _NARROWEST_TEXT))
     unbroken, broken = np.where(numeric, cells, text), np.where(numeric, words, text)
-    room = TEXT_WIDTH - 2 * _PADDING * len(columns)
+    room = 72 * (TEXT_WIDTH - 2 * _PADDING * len(columns))  # points
 
-    attempts = [(size, unbroken) for size in _SIZES[:2]] + [(size, broken) for size in _SIZES[1:]]
-    size, ems = next(
-        ((size, ems) for size, ems in attempts if ems.sum() * size / 72 <= room),
-        (_SIZES[-1], words),
-    )
-    for wanted in (unbroken, cells, whole, whole + 1.2):
+    attempts = [(size, ems) for size in _SIZES for ems in (unbroken, broken)]
+    size, least = next((a for a in attempts if a[0] * a[1].sum() <= room), (_SIZES[-1], words))
+    ems, whole = least, widest(columns)
+    for wanted in (np.where(numeric, least, cells), cells, whole, whole + 1.2):
         wish = np.maximum(wanted - ems, 0)
-        ems = ems + wish * np.clip((room * 72 / size - ems.sum()) / max(wish.sum(), 1e-9), 0, 1)
+        ems = ems + wish * np.clip((room / size - ems.sum()) / max(wish.sum(), 1e-9), 0, 1)
     widths = ems * size / 72 + 2 * _PADDING
-    return size, widths * min(1, TEXT_WIDTH / widths.sum())
+    return size, widths * min(1, TEXT_WIDTH / widths.sum()), least is unbroken
+
+
+def _glued(text: str) -> str:
+    """So that a cell breaks before its interval, and not inside it."""
+    return re.sub(r"(?<=\d) to (?=[-\d])", "\u00a0to\u00a0", text)
 
 
 def _ems(text: str) -> float:
-    indent = _INDENT * text.startswith(" ")
-    return indent + sum(_EMS.get(each) or 0.53 * cell_len(each) for each in text.lstrip(" "))
+    return sum(_EMS.get(each) or 0.53 * cell_len(each) for each in text.lstrip(" "))
 
 
 def _rule(cell: Any, sides: list[str]) -> None:

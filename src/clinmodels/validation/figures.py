@@ -1,6 +1,7 @@
 """The figures of one model's predictions against one outcome."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -10,7 +11,7 @@ from clinmodels.data.follow_up import FollowUp
 from clinmodels.document import cells
 from clinmodels.document.blocks import Plot
 from clinmodels.document.figures import new_figure
-from clinmodels.errors import check_count
+from clinmodels.errors import check_count, printable
 from clinmodels.measures import panels
 from clinmodels.measures.assessment import Assessment
 from clinmodels.measures.centres import CentrePerformance
@@ -20,6 +21,8 @@ from clinmodels.measures.survival_assessment import SurvivalAssessment
 from clinmodels.measures.survival_panels import draw_follow_up
 from clinmodels.risk.cohort import Cohort
 from clinmodels.risk.responses import event_of
+
+_VEIL: dict[str, Any] = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8}
 
 
 def one_panel(draw: Callable[[Axes], object], width: float = 4.0, height: float = 3.9) -> Figure:
@@ -48,12 +51,23 @@ def summary_figure(
         panels.annotate(roc, note, top=False)
         panels.draw_histograms(spread, assessment, outcome_names(cohort))
         draw_calibration(calibration)
+        calibration.set_box_aspect(1)  # as tall as the others, even with risks along its foot
         if test is not None and test["df"] > 0:
             panels.annotate(calibration, f"Hosmer-Lemeshow {cells.p_equals(test['p'])}")
         titles = ("A  Discrimination", "B  Risk by outcome", "C  Calibration")
         for axes, title in zip((roc, spread, calibration), titles, strict=True):
             axes.set_title(title)
+            _veil(axes)
     return figure
+
+
+def _veil(axes: Axes) -> None:
+    """Fades the guides behind notes and the legend. Curves and points still lie on top."""
+    for text in axes.texts:
+        text.set(bbox={**_VEIL, "pad": 1}, zorder=1.5)
+    if legend := axes.get_legend():
+        legend.set(frame_on=True, zorder=1.5)
+        legend.get_frame().set(**_VEIL)
 
 
 def common_plots(
@@ -94,8 +108,10 @@ def common_plots(
 def _survival_figure(cohort: Cohort, assessment: SurvivalAssessment, groups: int) -> Figure:
     check_count("groups", groups)
     assert isinstance(cohort.response, FollowUp)
-    given = (assessment.follow_up(groups), assessment.horizon, cohort.response.label)
-    return one_panel(lambda axes: draw_follow_up(axes, *given), 5.4, 3.9 + 0.16 * groups)
+    given = (assessment.follow_up(groups), assessment.horizon, printable(cohort.response.label))
+    figure = one_panel(lambda axes: draw_follow_up(axes, *given), 5.4, 3.9 + 0.16 * groups)
+    _veil(figure.axes[0])
+    return figure
 
 
 def outcome_names(cohort: Cohort) -> tuple[str, str]:
@@ -103,4 +119,4 @@ def outcome_names(cohort: Cohort) -> tuple[str, str]:
     if isinstance(cohort.outcome, SurvivalOutcome):
         horizon = cells.exact(cohort.outcome.horizon)
         return f"No event by {horizon}", f"Event by {horizon}"
-    return event.stated(False), event.stated()
+    return printable(event.stated(False)), printable(event.stated())

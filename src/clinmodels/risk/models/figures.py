@@ -1,5 +1,6 @@
 """The figures of a regression model."""
 
+import textwrap
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -7,12 +8,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from clinmodels.data.variables import Variable
 from clinmodels.document import cells
 from clinmodels.document.blocks import Plot
 from clinmodels.document.figures import BLUE, GREY, GUIDE, new_figure, panel_grid
+from clinmodels.errors import printable
 from clinmodels.numerics.loess import loess
 from clinmodels.risk.engine.replay import Regression
 from clinmodels.risk.inference.contrasts import final_contrasts
@@ -62,24 +64,20 @@ def model_plots(model: "RegressionModel") -> Mapping[str, Plot]:
 
 
 def forest_figure(ratios: pd.DataFrame, name: str) -> Figure:
-    places = np.arange(len(ratios))
-    with new_figure(6.5, 0.7 + 0.26 * len(ratios)) as figure:
+    places, names = np.arange(len(ratios)), [_folded(text, 36, 2) for text in ratios.index]
+    row = 0.34 if any("\n" in text for text in names) else 0.26
+    with new_figure(6.5, 0.7 + row * len(ratios)) as figure:
         axes = figure.subplots()
         axes.hlines(places, ratios["lower"], ratios["upper"], color=BLUE, linewidth=1.2)
         axes.plot(ratios["ratio"], places, "s", color=BLUE, markersize=4.5)
         axes.axvline(1, **GUIDE)
         axes.set(xscale="log", ylim=(len(ratios) - 0.4, -0.6), xlabel=name)
         decades = np.ptp(np.log10(axes.get_xlim()))
-        steps = (
-            (1.0,)
-            if decades > 3
-            else (1.0, 2.0, 5.0)
-            if decades > 0.8
-            else (1.0, 1.5, 2.0, 3.0, 5.0, 7.0)
-        )
-        axes.xaxis.set(major_locator=LogLocator(subs=steps), minor_locator=NullLocator())
+        steps = (1.0,) if decades > 2.5 else (1.0, 2.0, 5.0)
+        ticks = LogLocator(subs=steps) if decades > 0.8 else MaxNLocator(5, steps=[1, 2, 5, 10])
+        axes.xaxis.set(major_locator=ticks, minor_locator=NullLocator())
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-        axes.set_yticks(places, ratios.index)
+        axes.set_yticks(places, names)
         written = (cells.ratio(row.ratio, row.lower, row.upper) for row in ratios.itertuples())
         texts = [f"{ratio} ({span})" if span else ratio for ratio, span in written]
         right = axes.secondary_yaxis("right")
@@ -105,10 +103,11 @@ def _centres_figure(effects: pd.DataFrame) -> Figure:
         )
         axes.plot(ordered["estimate"], places, "o", color=BLUE, markersize=3.5 if named else 1.5)
         axes.axvline(0, **GUIDE)
-        axes.set_yticks(places if named else [], ordered.index if named else [], size=7)
+        names = [_folded(str(name), 30, 1) for name in ordered.index]
+        axes.set_yticks(places if named else [], names if named else [], size=7)
         axes.set(
             ylim=(-0.7, len(effects) - 0.3),
-            ylabel=effects.index.name,
+            ylabel=printable(str(effects.index.name)),
             xlabel="Intercept less the average (log odds)",
         )
     return figure
@@ -149,7 +148,7 @@ def _hazards_figure(model: "RegressionModel", regression: Regression) -> Figure:
                     for time in np.interp(ticks, test.scaled_time, test.time)
                 ],
             )
-            axes.set_title(f"{name}\n{cells.p_equals(p[name])}", size=8)
+            axes.set_title(f"{_folded(name, 26, 2)}\n{cells.p_equals(p[name])}", size=8)
         figure.supxlabel("Time", size=8.5)
         figure.supylabel("Effect at that time", size=8.5)
     return figure
@@ -201,7 +200,7 @@ def _draw_effect(
             markersize=4,
             elinewidth=1,
         )
-        names = [variable.level_of(value) for value in grid]
+        names = [_folded(variable.level_of(value), 20, 2) for value in grid]
         slanted: dict[str, Any] = (
             {"rotation": 30, "ha": "right"} if sum(map(len, names)) > 24 else {}
         )
@@ -220,4 +219,9 @@ def _draw_effect(
             markeredgewidth=0.5,
             transform=axes.get_xaxis_transform(),
         )
-    axes.set_xlabel(variable.name)
+    axes.set_xlabel(_folded(variable.label or variable.name, 28, 3))
+
+
+def _folded(text: str, width: int, lines: int) -> str:
+    """A long name would leave its panel no room."""
+    return textwrap.fill(printable(text), width, max_lines=lines, placeholder="…")

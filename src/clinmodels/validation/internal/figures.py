@@ -12,6 +12,7 @@ from clinmodels.document.blocks import Plot
 from clinmodels.document.figures import BLUE, GREY, RED, new_figure
 from clinmodels.measures import panels
 from clinmodels.measures.assessment import Assessment
+from clinmodels.resampling.schemes import Split
 from clinmodels.validation.figures import common_plots, summary_figure
 from clinmodels.validation.internal.instability import Instability
 
@@ -24,7 +25,9 @@ def validation_plots(check: "Validation") -> Mapping[str, Plot]:
 
     def summary() -> Figure:
         note = "Apparent C {:.3f} ({:.2f} to {:.2f})".format(*assessment.c_interval)
-        note += f"\nCorrected C {check.measures.loc['c_statistic', 'corrected']:.3f}"
+        split = isinstance(getattr(check, "scheme", None), Split)
+        name = "C in the test part" if split else "Corrected C"
+        note += f"\n{name} {check.measures.loc['c_statistic', 'corrected']:.3f}"
         groups = assessment.groups(check._plan.groups)
         return summary_figure(
             cohort,
@@ -40,7 +43,7 @@ def validation_plots(check: "Validation") -> Mapping[str, Plot]:
     )
     plots = {"summary": Plot(caption, summary)}
     for name, plot in common_plots(cohort, assessment, check._by_centre).items():
-        apparent = "" if name == "centres" else " It is apparent, not corrected for optimism."
+        apparent = "" if name == "centres" else " Apparent, not corrected for optimism."
         plots[name] = replace(plot, caption=plot.caption + apparent)
     return plots
 
