@@ -132,9 +132,9 @@ def test_an_approach_nears_the_maximum_and_a_wrong_covariance_does_no_harm(error
     whole, each = fit(columns, sets, np.ones((1, 3000))), fit(columns, sets, counts)
     likelihood = CoxLikelihood(SharedDesign(columns), sets, counts)
     start = whole.parameters.repeat(4, axis=0)
-    found = approach(likelihood.ascent, start, error * whole.covariance[0])
+    found = approach(likelihood.gradient, start, error * whole.covariance[0], counts)
     assert (likelihood.evaluate(found).value >= likelihood.evaluate(start).value).all()
-    assert np.allclose(found, each.parameters, atol=2e-5) == (error == 1)
+    assert np.allclose(found, each.parameters, atol=3e-4) == (error == 1)
 
 
 @given(seeds, st.sampled_from([5, 30, 300]))

@@ -7,7 +7,7 @@ import numpy as np
 from clinmodels.numerics.arrays import Batch, Mask, Vector, members_of
 from clinmodels.numerics.designs import LineDesign
 from clinmodels.numerics.logistic import LogisticLikelihood, null_log_likelihood
-from clinmodels.numerics.newton import RESAMPLE_TOLERANCE, maximise
+from clinmodels.numerics.newton import QUADRATIC_TOLERANCE, maximise
 from clinmodels.numerics.ranks import TIE
 
 
@@ -29,7 +29,7 @@ def calibration_line(
     outcome: Vector,
     weights: Batch,
     wanted: Mask | bool = True,
-    tolerance: float = RESAMPLE_TOLERANCE,
+    tolerance: float = QUADRATIC_TOLERANCE,
 ) -> CalibrationLine:
     """Logistic regression of the outcome on the linear predictor, for the members `wanted`.
 
@@ -48,9 +48,11 @@ def calibration_line(
     likelihood = LogisticLikelihood(design, outcome, weights)
     varies = scale > TIE
     free = np.stack([np.ones_like(varies), np.zeros_like(varies)], axis=1)
-    level = maximise(likelihood, np.stack([centre, scale], axis=1), free, tolerance)
+    start = np.stack([centre, scale], axis=1)
+    first = likelihood.evaluate(start)
+    level = maximise(likelihood, start, free, tolerance, finite=True, first=first)
     free[:, 1] = varies
-    line = maximise(likelihood, level.parameters, free, tolerance)
+    line = maximise(likelihood, start, free, tolerance, first=first)
 
     scale = np.where(varies & line.converged & ~line.diverged, scale, np.nan)
     slope = line.parameters[:, 1] / scale

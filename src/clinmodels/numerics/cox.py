@@ -43,11 +43,11 @@ class CoxLikelihood:
         denominators = self._denominators(parameters)
         return Evaluation(denominators.log_likelihood, *derivatives(self.design, denominators))
 
-    def ascent(self, parameters: Batch) -> tuple[Vector, Batch]:
-        """The value and the gradient alone, which cost far less than the information."""
+    def gradient(self, parameters: Batch) -> Batch:
+        """Alone, at a small part of the cost."""
         sums = self._denominators(parameters)
         residuals = sums.tied.observed - sums.exposure(sums.inverse)
-        return sums.log_likelihood, self.design.totals(residuals)
+        return self.design.totals(residuals)
 
     def _denominators(self, parameters: Batch) -> Denominators:
         size = len(parameters)

@@ -5,7 +5,7 @@ rows, which lets a likelihood finish with one cache-sized block before it starts
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Protocol
 
 import numpy as np
@@ -16,7 +16,7 @@ ALL_ROWS = slice(None)
 _BLOCK_CELLS = 50_000
 _MOST_PAIR_CELLS = 16_000_000  # 128 MB
 _LEAST_PAIR_BATCH = 6
-_MOST_BATCH_CELLS = 2_000_000
+_MOST_BATCH_CELLS = 2_500_000
 
 
 class Design(Protocol):
@@ -63,25 +63,42 @@ class SharedDesign:
 
     def gram(self, weights: Batch, rows: slice = ALL_ROWS) -> Batch:
         pair_cells = self.columns.size * (self.width + 1) // 2
-        if len(weights) >= _LEAST_PAIR_BATCH and pair_cells <= _MOST_PAIR_CELLS:
-            products, places = self._pairs
-            return (weights @ products[rows]).take(places, axis=1)
-        block = self.columns[:, rows]
-        return np.stack([(block * member) @ block.T for member in weights])
+        block, kept = self.columns[:, rows], pair_cells <= _MOST_PAIR_CELLS
+        if len(weights) < _LEAST_PAIR_BATCH or not (kept or len(weights) >= self.width / 3):
+            return np.stack([(block * member) @ block.T for member in weights])
+        if kept:
+            sums = self._pairs[:, rows] @ weights.T
+        else:
+            length = max(4 * _BLOCK_CELLS // self.width**2 * 2, 64)
+            parts = [slice(first, first + length) for first in range(0, block.shape[1], length)]
+            sums = sum(_products(block[:, part]) @ weights[:, part].T for part in parts)
+        return sums.T.take(_pair_places(self.width), axis=1)
 
     def __getstate__(self) -> dict[str, Matrix]:
         return {"columns": self.columns}  # the pairs are quicker made than sent
 
     @cached_property
-    def _pairs(self) -> tuple[Matrix, Indices]:
-        """Each row's products of two columns, and where each belongs in a p × p matrix."""
-        first, second = np.triu_indices(self.width)
-        places = np.empty((self.width, self.width), np.intp)
-        places[first, second] = places[second, first] = np.arange(len(first))
-        by_row = np.ascontiguousarray(self.columns.T)
-        products = by_row.take(first, axis=1)
-        products *= by_row.take(second, axis=1)
-        return products, places
+    def _pairs(self) -> Matrix:
+        return _products(self.columns)
+
+
+def _products(columns: Matrix) -> Matrix:
+    """Of every two columns. With them, the grams of a whole batch are one matrix product."""
+    width, done = len(columns), 0
+    products = np.empty((width * (width + 1) // 2, columns.shape[1]))
+    for place, column in enumerate(columns):
+        np.multiply(column, columns[place:], out=products[done : done + width - place])
+        done += width - place
+    return products
+
+
+@cache
+def _pair_places(width: int) -> Indices:
+    """Which product each cell of a p × p matrix takes."""
+    first, second = np.triu_indices(width)
+    places = np.empty((width, width), np.intp)
+    places[first, second] = places[second, first] = np.arange(len(first))
+    return places
 
 
 @dataclass(frozen=True)
@@ -159,4 +176,4 @@ class LineDesign:
 def batch_size(rows: int, width: int) -> int:
     """How many resamples to work on at once: enough to share the overheads, few enough to fit."""
     most = min(_MOST_BATCH_CELLS // rows, _MOST_BATCH_CELLS // (4 * width * width))
-    return max(min(max(_BLOCK_CELLS // rows, 25), most), 1)
+    return max(min(max(2 * _BLOCK_CELLS // rows, 50), most), 1)

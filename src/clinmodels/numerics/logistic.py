@@ -45,19 +45,34 @@ class LogisticLikelihood:
         value = np.zeros(size)
         gradient, information = np.zeros((size, width)), np.zeros((size, width, width))
         for rows in row_blocks(size, self.outcome.shape[-1], width):
-            # In the odds against the outcome seen, nothing cancels as a risk nears 0 or 1.
             # The arithmetic is in place, since this is the innermost loop of every validation.
-            sign, counts = 1 - 2 * self.outcome[..., rows], self.counts[:, rows]
-            odds = self.design.combine(parameters, rows)
-            odds *= sign
-            if odds.max() > _LARGEST_EXPONENT:
-                np.minimum(odds, _LARGEST_EXPONENT, out=odds)
-            np.exp(odds, out=odds)
-            denominator = odds + 1
+            counts = self.counts[:, rows]
+            misses, denominator, sign = self._misses(parameters, rows)
             value -= np.vecdot(np.log(denominator), counts)
-            misses = np.divide(odds, denominator, out=odds)
             misses *= counts
             information += self.design.gram(np.divide(misses, denominator, out=denominator), rows)
             misses *= sign
             gradient -= self.design.totals(misses, rows)
         return Evaluation(value, gradient, information)
+
+    def gradient(self, parameters: Batch) -> Batch:
+        """Alone, at a small part of the cost. One row of parameters may stand for all members."""
+        gradient = np.zeros((max(len(parameters), len(self.counts)), parameters.shape[1]))
+        for rows in row_blocks(len(gradient), len(self.outcome)):
+            misses, _, sign = self._misses(parameters, rows)
+            misses *= sign
+            gradient -= self.design.totals(misses * self.counts[:, rows], rows)
+        return gradient
+
+    def _misses(self, parameters: Batch, rows: slice) -> tuple[Batch, Batch, Vector]:
+        """The chance of the outcome not seen, and one more than its odds: in these, nothing
+        cancels as a risk nears 0 or 1. The sign is -1 for an event.
+        """
+        sign = 1 - 2 * self.outcome[rows]
+        odds = self.design.combine(parameters, rows)
+        odds *= sign
+        if odds.max() > _LARGEST_EXPONENT:
+            np.minimum(odds, _LARGEST_EXPONENT, out=odds)
+        np.exp(odds, out=odds)
+        denominator = odds + 1
+        return np.divide(odds, denominator, out=odds), denominator, sign

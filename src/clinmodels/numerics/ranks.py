@@ -1,26 +1,27 @@
 """One sort of each member's scores, from which every measure of ranks is a running sum."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from clinmodels.numerics.arrays import Batch, Indices, Vector
 
 TIE = 1e-10  # linear predictors this close differ only by rounding
+_LEAST_RADIX_ROWS = 600
 
 
-@dataclass(frozen=True)
-class Tally:
+class Tally(NamedTuple):
     """Events and non-events at each distinct score, in rising order. Rows end in zeros."""
 
     events: Batch
     others: Batch
 
-    @cached_property
+    @property
     def others_below(self) -> Batch:
         """The non-events with a lower score, ties counting half."""
-        return self.others.cumsum(axis=1) - self.others / 2
+        below = self.others.cumsum(axis=1)
+        below -= 0.5 * self.others
+        return below
 
 
 class Ranking:
@@ -32,25 +33,58 @@ class Ranking:
 
     def __init__(self, scores: Batch, tolerance: float = 0.0) -> None:
         size, rows = scores.shape
-        order = scores.argsort(axis=1)
-        order += rows * np.arange(size)[:, None]
-        rises = np.zeros((size, rows), np.intp)
-        np.greater(np.diff(scores.take(order), axis=1), tolerance, out=rises[:, 1:])
-        ranks = rises.cumsum(axis=1, out=rises)
-        self.shape = (size, int(ranks[:, -1].max()) + 1)
-        ranks += self.shape[1] * np.arange(size)[:, None]
-        self.cells: Indices = np.empty((size, rows), np.intp)  # flat positions in `shape`
-        self.cells.reshape(-1)[order] = ranks
+        self._rows, self._order, steps = _sorted(scores)
+        rises = steps > tolerance
+        self.shape = (size, rows)
+        self._ranks: Indices | None = None  # flat positions in `shape`, if any scores are tied
+        if not rises.all():
+            ranks = np.zeros((size, rows), np.intp)
+            rises.cumsum(axis=1, out=ranks[:, 1:])
+            self.shape = (size, int(ranks[:, -1].max()) + 1)
+            ranks += self.shape[1] * np.arange(size)[:, None]
+            self._ranks = ranks.ravel()
+
+    @property
+    def cells(self) -> Indices:
+        """Each row's flat position in `shape`."""
+        cells = np.empty(self._order.size, np.intp)
+        cells[self._order.ravel()] = np.arange(len(cells)) if self._ranks is None else self._ranks
+        return cells.reshape(self._order.shape)
 
     def totals(self, weights: Batch) -> Batch:
         """The sum of the rows' weights at each distinct score."""
-        flat = np.broadcast_to(weights, self.cells.shape).ravel()
-        length = self.shape[0] * self.shape[1]
-        return (
-            np.bincount(self.cells.ravel(), flat, length)
-            .reshape(self.shape)
-            .astype(float, copy=False)
+        shared = weights.size == self._rows.shape[1]
+        ordered = weights.take(self._rows if shared else self._order).astype(float, copy=False)
+        if self._ranks is None:
+            return ordered
+        return np.bincount(self._ranks, ordered.ravel(), self.shape[0] * self.shape[1]).reshape(
+            self.shape
         )
 
     def tally(self, outcome: Vector, weights: Batch) -> Tally:
         return Tally(self.totals(weights * outcome), self.totals(weights * (1 - outcome)))
+
+
+def _sorted(scores: Batch) -> tuple[Indices, Indices, Batch]:
+    """The order within each member, the same as flat positions, and the steps between scores.
+
+    NumPy sorts 16-bit keys by radix, several times faster than doubles. Two such keys leave long
+    rows all but sorted, and its stable sort is quick on those.
+    """
+    size, length = scores.shape
+    firsts = length * np.arange(size)[:, None]
+    low = scores.min()
+    radix = length >= _LEAST_RADIX_ROWS and 1e-9 < float(scores.max()) - float(low) < 1e9
+    if radix:
+        keys = ((scores - low) * (0xFFFF0000 / (scores.max() - low))).astype(np.uint32)
+        rows = np.lexsort((keys.astype(np.uint16), (keys >> 16).astype(np.uint16)))
+    else:
+        rows = scores.argsort(axis=1)
+    order = rows + firsts
+    steps = np.diff(scores.take(order), axis=1)
+    for member in np.flatnonzero(steps.min(axis=1) < 0) if radix else ():
+        nearly = scores[member].take(rows[member])
+        rest = nearly.argsort(kind="stable")
+        rows[member], order[member] = rows[member].take(rest), order[member].take(rest)
+        steps[member] = np.diff(nearly.take(rest))
+    return rows, order, steps

@@ -36,7 +36,9 @@ class Cox(Family):
     def approach(self, likelihood: Objective, start: Batch, covariance: Matrix) -> Batch:
         assert isinstance(likelihood, CoxLikelihood)
         wide = likelihood.design.width >= _LEAST_APPROACHED
-        return approach(likelihood.ascent, start, covariance) if wide else start
+        return (
+            approach(likelihood.gradient, start, covariance, likelihood.counts) if wide else start
+        )
 
     def effective_size(self, resamples: Resamples) -> Vector:
         return resamples.train @ self.outcome.events

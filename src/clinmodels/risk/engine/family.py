@@ -7,8 +7,9 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from clinmodels.numerics.aliasing import Aliasing
+from clinmodels.numerics.approach import approach
 from clinmodels.numerics.arrays import Batch, Mask, Matrix, Vector
-from clinmodels.numerics.designs import Design
+from clinmodels.numerics.designs import Design, SharedDesign
 from clinmodels.numerics.firth import FirthLogistic, FirthPenalised
 from clinmodels.numerics.logistic import LogisticLikelihood, logit
 from clinmodels.numerics.newton import Objective, Solution
@@ -75,3 +76,9 @@ class Logistic(Family):
     def firth(self, likelihood: Objective, penalised: Mask) -> Objective:
         assert isinstance(likelihood, LogisticLikelihood)
         return FirthLogistic(likelihood, penalised)
+
+    def approach(self, likelihood: Objective, start: Batch, covariance: Matrix) -> Batch:
+        assert isinstance(likelihood, LogisticLikelihood)
+        if not isinstance(likelihood.design, SharedDesign):
+            return start
+        return approach(likelihood.gradient, start[:1], covariance, likelihood.counts)

@@ -67,12 +67,8 @@ class Fitter:
         objective = self.objective(members, free if penalised is None else penalised)
         free = free.repeat(self.sets, axis=0)
         start = self._start(places, free, near and self.unpooled(near))
-        if (
-            near is None
-            and not self.firth
-            and (guide := self._guide)
-            and (free == guide.free).all()
-        ):
+        guide = self._guide if near is None and not self.firth else None
+        if guide and guide.converged[0] and not guide.diverged[0] and (free == guide.free).all():
             start = self.family.approach(objective, start, guide.covariance[0])
         return self.pooled(
             self.family.canonical(
@@ -143,10 +139,9 @@ class Fitter:
         for source in (near, self._guide):
             if source is None:
                 continue
-            sound = source.converged & ~source.diverged
-            rows = np.flatnonzero(waiting & sound)
+            rows = np.flatnonzero(waiting & source.converged & ~source.diverged)
             if rows.size:
-                theirs = rows if len(sound) > 1 else np.zeros_like(rows)
+                theirs = rows if len(source.value) > 1 else np.zeros_like(rows)
                 parameters, covariance = source.parameters[theirs], source.covariance[theirs]
                 start[rows] = conditioned(parameters, covariance, ~free[rows])
                 waiting[rows] = False

@@ -1,6 +1,7 @@
 """What selection may move: terms, bundled as the user asked, and which of them need which."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -25,7 +26,7 @@ class Units:
     def __len__(self) -> int:
         return len(self.names)
 
-    @property
+    @cached_property
     def places(self) -> list[Indices]:
         return [np.flatnonzero(columns) for columns in self.columns]
 

@@ -9,7 +9,12 @@ from clinmodels.data.expressions import Values
 from clinmodels.measures.outcomes import Predictions
 from clinmodels.numerics.arrays import Batch, Mask, Vector
 from clinmodels.numerics.designs import Design, batch_size
-from clinmodels.numerics.newton import REPORTING_TOLERANCE, RESAMPLE_TOLERANCE, Solution
+from clinmodels.numerics.newton import (
+    QUADRATIC_TOLERANCE,
+    REPORTING_TOLERANCE,
+    RESAMPLE_TOLERANCE,
+    Solution,
+)
 from clinmodels.resampling.resamples import Purpose, Resamples
 from clinmodels.resampling.runner import run_batches
 from clinmodels.risk.centres import CentreEffects
@@ -85,7 +90,8 @@ class Regression(Development):
         return max(batch_size(len(self.sample), self.sample.width) // folds // self.cohort.sets, 1)
 
     def _replay(self, resamples: Resamples, values: Values) -> RegressionFits:
-        return self._run(self._fitter(resamples, values, RESAMPLE_TOLERANCE))
+        tolerance = QUADRATIC_TOLERANCE if self.recipe.penalty is None else RESAMPLE_TOLERANCE
+        return self._run(self._fitter(resamples, values, tolerance))
 
     def _fitter(self, resamples: Resamples, values: Values, tolerance: float) -> Fitter:
         design, firth = self.sample.design(values), isinstance(self.recipe.penalty, Firth)
