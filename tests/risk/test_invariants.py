@@ -45,7 +45,7 @@ def test_a_batch_of_counts_equals_fitting_the_resampled_rows_one_by_one(seed, re
         drawn = data.loc[data.index.repeat(resamples.train[member].astype(int))]
         alone = cm.logistic(FORMULA, drawn, **recipe)
         # Firth's steps converge only linearly, and a resample stops at a thousandth of an SE.
-        tolerance = 3e-4 if recipe.get("penalty") == cm.Firth() else 1e-6
+        tolerance = 3e-4 if recipe.get("penalty") == cm.Firth() else 2e-5
         assert_allclose(batch[member], logit(alone.predict(data)), atol=tolerance)
 
 

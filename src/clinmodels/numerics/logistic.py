@@ -58,7 +58,7 @@ class LogisticLikelihood:
     def gradient(self, parameters: Batch) -> Batch:
         """Alone, at a small part of the cost. One row of parameters may stand for all members."""
         gradient = np.zeros((max(len(parameters), len(self.counts)), parameters.shape[1]))
-        for rows in row_blocks(len(gradient), len(self.outcome)):
+        for rows in row_blocks(len(gradient), self.counts.shape[1]):
             misses, _, sign = self._misses(parameters, rows)
             misses *= sign
             gradient -= self.design.totals(misses * self.counts[:, rows], rows)
@@ -68,7 +68,7 @@ class LogisticLikelihood:
         """The chance of the outcome not seen, and one more than its odds: in these, nothing
         cancels as a risk nears 0 or 1. The sign is -1 for an event.
         """
-        sign = 1 - 2 * self.outcome[rows]
+        sign = 1 - 2 * self.outcome[..., rows]
         odds = self.design.combine(parameters, rows)
         odds *= sign
         if odds.max() > _LARGEST_EXPONENT:

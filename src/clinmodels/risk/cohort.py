@@ -10,6 +10,7 @@ from clinmodels.data.clusters import Clusters
 from clinmodels.data.events import Event
 from clinmodels.data.expressions import Values
 from clinmodels.data.rows import RowAccount, complete_rows
+from clinmodels.data.terms import Term
 from clinmodels.data.variables import Variable, read_variable
 from clinmodels.errors import DataError, OptionError
 from clinmodels.measures.outcomes import Outcome
@@ -33,6 +34,7 @@ class Cohort:
     clusters: Clusters | None
     imputer: Imputer | None  # None if no predictor has a gap
     gaps: Mapping[str, int]  # of each predictor, in the rows used
+    terms: tuple[Term, ...] = ()  # those that imputations must suit
 
     def __len__(self) -> int:
         return len(self.rows)

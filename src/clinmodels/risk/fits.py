@@ -91,14 +91,14 @@ class Development(ABC):
                 train=np.where(informative[:, None], train, 1.0),
                 copies=None if copies is None else np.where(informative[:, None], copies, 1.0),
             )
-        fits = self._replay(resamples, completed(self.cohort, self.sample.terms, resamples))
+        fits = self._replay(resamples, completed(self.cohort, resamples))
         return replace(fits, status=np.where(informative, fits.status, Status.ONE_CLASS))
 
     def predictions(self, fits: Fits, resamples: Resamples, use: Use) -> Predictions:
         """For every row, with its gaps filled from the training rows."""
         if not (use.bedside and self.cohort.imputer):
             return fits.predict(use.kind)
-        values = completed(self.cohort, self.sample.terms, resamples, bedside=True)
+        values = completed(self.cohort, resamples, bedside=True)
         return averaged(self.cohort.outcome, fits.predict(use.kind, values), self.cohort.sets)
 
     def population_predictions(self, fits: Fits, kind: str) -> Predictions:
@@ -127,4 +127,4 @@ class Development(ABC):
     @cached_property
     def values(self) -> Values:
         """The sample's own, completed."""
-        return completed(self.cohort, self.sample.terms, self.whole)
+        return completed(self.cohort, self.whole)

@@ -3,18 +3,20 @@
 import numpy as np
 
 from clinmodels.data.expressions import Values
-from clinmodels.data.terms import Terms
+from clinmodels.data.terms import Term
 from clinmodels.data.variables import Variable
 from clinmodels.errors import OptionError, check_choice, option
 from clinmodels.measures.outcomes import Outcome, Predictions
 from clinmodels.missing.completing import check_imputable, complete
 from clinmodels.missing.imputers import Imputer
-from clinmodels.numerics.arrays import Vector
+from clinmodels.numerics.arrays import Mask, Vector
 from clinmodels.resampling.resamples import Purpose, Resamples
 from clinmodels.risk.cohort import Cohort
 
+_LEAST_OBSERVED, _ROWS_PER_COLUMN = 20, 3  # in each outcome, to impute the two apart
 
-def completed(cohort: Cohort, terms: Terms, resamples: Resamples, bedside: bool = False) -> Values:
+
+def completed(cohort: Cohort, resamples: Resamples, bedside: bool = False) -> Values:
     """A column with gaps becomes (batch × sets, n), imputed by models of the training rows.
 
     At the `bedside` the outcome is not yet known, so it is left out of those models.
@@ -23,14 +25,43 @@ def completed(cohort: Cohort, terms: Terms, resamples: Resamples, bedside: bool 
         return cohort.values
     variables, values = _imputation_model(cohort, bedside)
     random = resamples.random(Purpose.BEDSIDE if bedside else Purpose.IMPUTING)
-    filled = complete(cohort.imputer, variables, values, resamples.train, random)
-    for name in _calculated(terms) & filled.keys():
+    if not bedside and imputed_apart(cohort):
+        filled = {
+            name: np.empty((len(resamples), cohort.sets, len(cohort)))
+            for name in _incomplete(cohort)
+        }
+        for rows in map(np.flatnonzero, (cohort.outcome.events, 1 - cohort.outcome.events)):
+            own = {name: column[rows] for name, column in values.items()}
+            found = complete(cohort.imputer, variables, own, resamples.train[:, rows], random)
+            for name, column in filled.items():
+                column[..., rows] = found.get(name, own[name])
+    else:
+        filled = complete(cohort.imputer, variables, values, resamples.train, random)
+    for name in _calculated(cohort.terms) & filled.keys():
         # A normal draw may lie where, say, a logarithm has no value.
         filled[name] = filled[name].clip(np.nanmin(values[name]), np.nanmax(values[name]))
     return {
         name: filled[name].reshape(-1, len(cohort)) if name in filled else column
         for name, column in cohort.values.items()
     }
+
+
+def imputed_apart(cohort: Cohort) -> bool:
+    """Whether the rows with the event, and those without, each have their own imputation models.
+
+    One model for both would know the outcome only as a shift of the mean. That would flatten any
+    curve or interaction of a column with gaps.
+    """
+    incomplete = _incomplete(cohort)
+    if not any(_is_shaped(term) and incomplete.keys() & term.variables for term in cohort.terms):
+        return False
+    events, width = (
+        cohort.outcome.events,
+        sum(max(len(v.codes) - 1, 1) for v in cohort.variables.values()),
+    )
+    seen = ~np.array(list(incomplete.values()))
+    fewest = min((seen @ events).min(), (seen @ (1 - events)).min())
+    return bool(fewest >= max(_LEAST_OBSERVED, _ROWS_PER_COLUMN * width))
 
 
 def at_bedside(gaps: str, imputer: Imputer | None) -> bool:
@@ -62,10 +93,17 @@ def _imputation_model(cohort: Cohort, bedside: bool) -> tuple[list[Variable], di
     variables = [
         v if np.isnan(values[v.name]).all() else v.seen_in(values[v.name]) for v in variables
     ]
-    if not bedside:
-        for name, column in cohort.outcome.summaries().items():
-            variables.append(Variable(f"({name})"))
-            values[f"({name})"] = column
+    further, incomplete = {} if bedside else cohort.outcome.summaries(), _incomplete(cohort)
+    for term in cohort.terms:
+        if _is_shaped(term) and incomplete.keys().isdisjoint(term.variables):
+            further |= {
+                f" {name}": column
+                for name, column in zip(term.column_names, term.columns(values), strict=True)
+                if name not in values
+            }
+    for name in sorted(further):
+        variables.append(Variable(f"({name})"))
+        values[f"({name})"] = further[name]
     if cohort.clusters is not None:
         centre = cohort.clusters.variable
         variables.append(centre)
@@ -73,6 +111,19 @@ def _imputation_model(cohort: Cohort, bedside: bool) -> tuple[list[Variable], di
     return variables, values
 
 
-def _calculated(terms: Terms) -> set[str]:
+def _incomplete(cohort: Cohort) -> dict[str, Mask]:
+    """The gaps of each column that has any, auxiliary ones too."""
+    return {
+        name: gaps for name, column in cohort.values.items() if (gaps := np.isnan(column)).any()
+    }
+
+
+def _is_shaped(term: Term) -> bool:
+    """More than a column as it stands."""
+    first, *others = term.components
+    return bool(others or first.knots or first.expression.column is None)
+
+
+def _calculated(terms: tuple[Term, ...]) -> set[str]:
     expressions = [part.expression for term in terms for part in term.components]
     return {name for e in expressions if e.column is None for name in e.columns}

@@ -1,6 +1,6 @@
 """The development rows, as arrays ready to fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -115,7 +115,8 @@ def build_sample(
             "centres needs two or more."
         )
     check_gaps(cohort)
-    return Sample(cohort, learn_terms(formula, variables, cohort.values))
+    terms = learn_terms(formula, variables, cohort.values)
+    return Sample(replace(cohort, terms=terms.terms), terms)
 
 
 def _clusters(recipe: Recipe, formula: Formula, data: pd.DataFrame) -> Clusters | None:

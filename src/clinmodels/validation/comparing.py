@@ -93,16 +93,22 @@ def _redeveloped(models: Pair, seed: int) -> list[RiskModel]:
     columns = sorted({*one.cohort.variables, *other.cohort.variables})
     imputer = replace(imputers.pop(), auxiliary=columns) if imputers else None
     shared = table.iloc[_shared_rows(one.cohort.rows, other.cohort.rows)]
-    found = []
+    recipes, samples = [], []
     for model, development in zip(models, (one, other), strict=True):
         own, cohort = development.sample.terms.variables, development.cohort
         others = imputer and replace(imputer, auxiliary=sorted({*columns} - {v.name for v in own}))
         recipe = replace(development.recipe, impute=others, cluster=next(iter(clusters), None))
         event, horizon = event_of(cohort.response).levels[1], model._predictor.settle_horizon(None)
-        sample = sample_of(recipe, shared, event, not cohort.is_binary, horizon)
-        found.append(model._redeveloped(recipe, sample, shared, seed))
-    _check_outcomes(*(model._rows("compare")[0].cohort for model in found))
-    return found
+        recipes.append(recipe)
+        samples.append(sample_of(recipe, shared, event, not cohort.is_binary, horizon))
+    _check_outcomes(*(sample.cohort for sample in samples))
+    terms = tuple(term for sample in samples for term in sample.terms)
+    return [
+        model._redeveloped(
+            recipe, replace(sample, cohort=replace(sample.cohort, terms=terms)), shared, seed
+        )
+        for model, recipe, sample in zip(models, recipes, samples, strict=True)
+    ]
 
 
 def _joined(table: pd.DataFrame, other: pd.DataFrame, development: Development) -> pd.DataFrame:

@@ -141,7 +141,7 @@ def cohort_for(
         imputer=imputer,
     )
     check_gaps(cohort)
-    return cohort
+    return replace(cohort, terms=predictor.terms.terms)
 
 
 def predictions_for(
@@ -149,7 +149,7 @@ def predictions_for(
 ) -> Predictions:
     """Gaps are imputed within these rows alone."""
     predictor, horizon = model._predictor, getattr(cohort.outcome, "horizon", None)
-    values = completed(cohort, predictor.terms, Resamples.whole(len(cohort), seed), use.bedside)
+    values = completed(cohort, Resamples.whole(len(cohort), seed), use.bedside)
     found = predictor.predictions(values, centre_of, use.kind, horizon)
     if not np.isfinite(found.linear).all():
         raise DataError("A term of the model cannot be computed from some imputed values.")

@@ -20,10 +20,10 @@ from clinmodels.resampling.seeds import stream
 from clinmodels.risk.fits import Status
 from clinmodels.risk.models.base import RiskModel
 from clinmodels.validation.internal import describing
-from clinmodels.validation.internal.measuring import measure
+from clinmodels.validation.internal.measuring import joined_measures, measure
 from clinmodels.validation.internal.plan import Plan
 from clinmodels.validation.internal.result import Validation
-from clinmodels.validation.internal.trials import Trials, joined_measures, measure_fits
+from clinmodels.validation.internal.trials import Trials, measure_fits
 
 _BY_FOLD = ("c_statistic", "somers_d", "c_within")  # pairs from two folds would compare two models
 

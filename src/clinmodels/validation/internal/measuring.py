@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clinmodels.measures.binary import BinaryOutcome
 from clinmodels.measures.centres import within_centre_c
 from clinmodels.measures.outcomes import Measures, Predictions, Weighting
-from clinmodels.numerics.arrays import Batch, Mask
+from clinmodels.numerics.arrays import Batch, Mask, members_of
 from clinmodels.numerics.logistic import expit, logit
 from clinmodels.numerics.segments import Centres
+from clinmodels.resampling.runner import split_batches
 from clinmodels.risk.cohort import Cohort
+
+_CACHED_CELLS = 130_000  # measuring makes many passes, so it takes a few members at a time
 
 
 def measure(
@@ -21,21 +23,34 @@ def measure(
     copies: Batch | None = None,
 ) -> list[Measures]:
     """Each member's measures under each weighting. `copies` belongs to the first weighting."""
-    sets = len(predictions.linear) // len(finite)
-
-    def each(batch: Batch) -> Batch:
-        return batch if sets == 1 or len(batch) == 1 else batch.repeat(sets, axis=0)
-
-    spread = [Weighting(each(counts), groups) for counts, groups in weightings]
-    found = cohort.outcome.measure(predictions, spread, finite.repeat(sets))
-    if cohort.clusters is not None and isinstance(cohort.outcome, BinaryOutcome):
-        centres = Centres(cohort.clusters.of, len(cohort.clusters))
-        for measures, (counts, _) in zip(found, spread, strict=True):
-            drawn = each(copies) if copies is not None and measures is found[0] else None
+    sets, parts = len(predictions.linear) // len(finite), []
+    centres = (
+        Centres(cohort.clusters.of, len(cohort.clusters))
+        if cohort.clusters and cohort.is_binary
+        else None
+    )
+    for part in split_batches(len(predictions.linear), _CACHED_CELLS // len(cohort), even=False):
+        places = slice(part.start, part.stop)
+        members = np.array(part) // sets
+        own = Predictions(
+            predictions.linear[places],
+            None if predictions.risks is None else predictions.risks[places],
+        )
+        sides = [Weighting(members_of(counts, members), groups) for counts, groups in weightings]
+        parts.append(cohort.outcome.measure(own, sides, finite[members]))
+        if centres is None:
+            continue
+        for measures, side in zip(parts[-1], sides, strict=True):
+            drawn = copies[members] if copies is not None and side is sides[0] else None
             measures["c_within"] = within_centre_c(
-                predictions.linear, cohort.outcome.events, centres, counts, drawn
+                own.linear, cohort.outcome.events, centres, side.counts, drawn
             )
+    found = [joined_measures(side) for side in zip(*parts, strict=True)]
     return found if sets == 1 else [_pooled(measures, sets) for measures in found]
+
+
+def joined_measures(parts: Sequence[Measures]) -> Measures:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def _pooled(measures: Measures, sets: int) -> Measures:

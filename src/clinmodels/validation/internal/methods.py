@@ -6,6 +6,7 @@ from clinmodels.document import cells
 from clinmodels.errors import listing
 from clinmodels.risk.classifier import Classification
 from clinmodels.risk.fits import Development
+from clinmodels.risk.gaps import imputed_apart
 from clinmodels.risk.responses import event_of
 
 if TYPE_CHECKING:
@@ -64,6 +65,11 @@ def _gaps(check: "Validation") -> str:
     outcome = "the outcome" if cohort.is_binary else "the event and the Nelson-Aalen hazard"
     held = listing(["all candidates", outcome, *(["the centre"] if cohort.clusters else [])])
     made = f"For missing predictors we made {cohort.imputer}. The imputation model held {held}."
+    if imputed_apart(cohort):
+        made += (
+            " Patients with and without the event were imputed apart, to keep curves and "
+            "interactions."
+        )
     return f"{left_out} {made}".strip()
 
 

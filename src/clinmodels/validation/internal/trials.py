@@ -12,7 +12,7 @@ from clinmodels.measures.outcomes import Measures, Predictions, Weighting
 from clinmodels.numerics.arrays import Indices, Mask, Vector
 from clinmodels.resampling.resamples import Resamples
 from clinmodels.risk.fits import Fits, Status
-from clinmodels.validation.internal.measuring import measure
+from clinmodels.validation.internal.measuring import joined_measures, measure
 from clinmodels.validation.internal.plan import Plan
 
 LEFT_OUT = {Status.ONE_CLASS: "had only one outcome", Status.NOT_CONVERGED: "did not converge"}
@@ -104,7 +104,3 @@ def measure_fits(
         for measures in found
     )
     return Trials(fits.status, fits.included, fits.aliased & fits.usable, train, test)
-
-
-def joined_measures(parts: list[Measures]) -> Measures:
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
