@@ -119,6 +119,13 @@ def test_groups_and_measures_are_fitted_apart(children):
     assert reference.measures == ("y", "twice")
     assert "zero or negative" in reference.failures["zero"]
     assert list(reference.fits["n"]) == [300, 300, 299, 300]
+    tables = [
+        block.key
+        for part in reference._report().sections
+        for block in part.blocks
+        if hasattr(block, "key")
+    ]
+    assert tables.count("centiles") == 2
     boys = data[data["sex"] == "M"]
     alone = cm.centiles("y ~ age", boys).score(boys)["z"]
     np.testing.assert_allclose(reference.score(data).loc[boys.index, "y_z"], alone)

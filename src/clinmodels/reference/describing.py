@@ -43,7 +43,7 @@ def document(reference: "Reference") -> Document:
     sections = [
         Section("", [_overview(reference), *map(Paragraph, atlas.notes), *failures]),
         _fit_section(atlas),
-        *([_centile_section(atlas, shown)] if len(atlas.measures) == 1 or shown.at else []),
+        *([centile_section(atlas, shown)] if len(atlas.measures) == 1 or shown.at else []),
         *(_check_sections(reference) if reference._fits else []),
     ]
     return Document("reference", f"Centiles of {subject(atlas)}", sections)
@@ -58,7 +58,7 @@ def subject(atlas: Atlas) -> str:
 def rule_fact(atlas: Atlas) -> Fact:
     curves = atlas.measures[0].charts[0].curves
     tails = curves.tails if isinstance(curves, Grid) else "plain"
-    normal = all(chart.curves.model == "normal" for _, chart in atlas.chosen(None))
+    normal = _all_normal(atlas)
     return Fact("tails", tails, "Scores", "(value - mean) / SD" if normal else TAIL_RULES[tails])
 
 
@@ -111,22 +111,28 @@ def captions(reference: "Reference") -> dict[str, str]:
     atlas = reference._atlas
     first, *second = (covariate.name for covariate in atlas.covariates)
     name = listing(reference.measures)
+    normal = _all_normal(atlas)
+    parameters = "mean and SD" if normal else "L, M and S"
     found = {"chart": f"Centiles of {name} by {first}{' alone' * len(second)}."}
     if second:
         surfaces = {
-            "surface": f"L, M and S of {name} over the covered region of {first} and {second[0]}.",
+            "surface": f"The {parameters} of {name} by {first} and {second[0]}, where covered.",
             "slices": f"Centiles of {name} by {second[0]}, at chosen values of {first}.",
         }
         found = surfaces | (found if atlas.measures[0].charts[0].first_only else {})
     else:
         limits = ", with pointwise 95% bands" if reference._fits else ""
-        found["lms"] = f"The L, M and S curves of {name}{limits}."
+        found["lms"] = f"The {parameters} curves of {name}{limits}."
     if reference._fits:
         found["worm"] = (
             f"Worm plots of {name} in bands of {first}. Where the model fits, about 95% of the "
             "points lie between the dashed curves."
         )
     return found
+
+
+def _all_normal(atlas: Atlas) -> bool:
+    return all(chart.curves.model == "normal" for _, chart in atlas.chosen(None))
 
 
 def _overview(reference: "Reference") -> Facts:
@@ -208,7 +214,7 @@ def _fit_section(atlas: Atlas) -> Section:
     return Section("Fit", blocks)
 
 
-def _centile_section(atlas: Atlas, shown: Shown) -> Section:
+def centile_section(atlas: Atlas, shown: Shown) -> Section:
     names = [covariate.name for covariate in atlas.covariates]
     try:
         table = centile_table(atlas, shown.at, shown.centiles, steps=12 if len(names) == 1 else 8)

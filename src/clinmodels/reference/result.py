@@ -209,6 +209,8 @@ class Reference(Result):
         sections = [*self._document.sections, describing.methods_section(self)]
         for name in self.measures:
             plots = [plot for plot in self[name]._plots().values() if plot.in_report]
+            if len(self.measures) > 1 and not self._shown.at:
+                sections.append(describing.centile_section(self[name]._atlas, self._shown))
             sections.append(Section(f"Figures for {name}", plots))
         return replace(self._document, sections=sections)
 
