@@ -27,8 +27,7 @@ _BLOCK_BYTES = 1 << 20
 
 
 def read_delimited(file: Path, encoding: str | None, header: int | None = None) -> pd.DataFrame:
-    text, found_encoding = _decode(file, encoding)
-    head = text[:_HEAD_CHARACTERS]
+    head, content, found_encoding = _decode(file, encoding)
     if "\0\0\0" in head:
         raise DataError(f"{file.name} is not a text file. Give it the ending of its real format.")
     try:
@@ -37,8 +36,7 @@ def read_delimited(file: Path, encoding: str | None, header: int | None = None) 
         place = find_header(file.name, rows, header)
         names = rows[place]
         check_shape(file.name, 1, len(names))
-        body = _Body(file.name, text, separator, rows[: place + 1], rows[place + 1 :])
-        del text
+        body = _Body(file.name, head, content, separator, rows[: place + 1], rows[place + 1 :])
         # Missing values are cheapest to find while parsing, but a row of NAs is not an empty row.
         columns = body.columns(MISSING_SPELLINGS)
         if empty_rows(columns).any():
@@ -58,10 +56,11 @@ def read_delimited(file: Path, encoding: str | None, header: int | None = None) 
     return data
 
 
-def _decode(file: Path, encoding: str | None) -> tuple[str, str]:
-    """The text and its encoding. One that the user names may give text however odd."""
+def _decode(file: Path, encoding: str | None) -> tuple[str, bytes, str]:
+    """The start of the text, all of it in UTF-8, and the file's encoding."""
     from charset_normalizer import from_bytes
 
+    # An encoding that the user names may give text however odd.
     allowed, oddness = ([encoding], np.inf) if encoding else (["utf_8", "utf_16", "cp1252"], 0.2)
     match = from_bytes(file.read_bytes(), cp_isolation=allowed, threshold=oddness).best()
     if match is None:
@@ -70,7 +69,9 @@ def _decode(file: Path, encoding: str | None) -> tuple[str, str]:
             f"Cannot read {file.name} as {encoding or 'UTF-8, UTF-16 or Windows-1252'} text. Name "
             f"its encoding, as in {advice} for a Chinese file or cp1252 for a Western one."
         )
-    return str(match), match.encoding
+    unchanged = match.encoding == "utf_8" and not match.bom
+    content = bytes(match.raw) if unchanged else str(match).encode(errors="replace")
+    return str(match)[:_HEAD_CHARACTERS], content, match.encoding
 
 
 def _rows(text: str, separator: str, most: int | None = None) -> list[list[str]]:
@@ -98,22 +99,23 @@ def _separator(head: str) -> str:
 class _Body:
     """The rows below the header. Arrow parses those of the usual length, and hands back others."""
 
-    def __init__(self, name: str, text: str, separator: str, top: Rows, head: Rows) -> None:
+    def __init__(
+        self, name: str, head: str, content: bytes, separator: str, top: Rows, below: Rows
+    ) -> None:
         self.name, self.separator = name, separator
         self.skipped, self.width = len(top), len(top[-1])
-        lengths = Counter(len(row) for row in head if len(row) > 1)
+        lengths = Counter(len(row) for row in below if len(row) > 1)
         self.usual = max(lengths, key=lengths.__getitem__, default=self.width)
-        self.quoted = '"' in text
         self.short = 0
-        lines = io.StringIO(text[:_HEAD_CHARACTERS], newline="")
+        lines = io.StringIO(head, newline="")
         list(islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), len(top)))
-        start = len(text[: lines.tell()].encode(errors="replace"))
-        if self.quoted and f'{separator} "' in text[:_HEAD_CHARACTERS]:
+        start = len(head[: lines.tell()].encode(errors="replace"))
+        self.quoted = content.find(b'"', start) >= 0
+        self.bytes = pa.py_buffer(content)[start:]
+        if self.quoted and f'{separator} "' in head:
             # Arrow takes a quote for one only at the very start of a cell.
-            text = text[: lines.tell()] + re.sub(
-                rf'(?:^|(?<=[{separator}\r\n])) *("(?:[^"]|"")*")', r"\1", text[lines.tell() :]
-            )
-        self.bytes = pa.py_buffer(text.encode(errors="replace"))[start:]
+            padded = rf'(?:^|(?<=[{separator}\r\n])) *("(?:[^"]|"")*")'.encode()
+            self.bytes = pa.py_buffer(re.sub(padded, rb"\1", content[start:]))
 
     def columns(self, missing: tuple[str, ...]) -> list[Cells]:
         if not self.bytes.size:
