@@ -76,6 +76,16 @@ def test_the_verb_joins_saved_files_and_a_published_table(command, births):
     assert "<option>Infants</option>" in text
 
 
+@pytest.mark.parametrize(
+    ("label", "shown"), [("Age (years)", "Age (years), here in months"), ("Months", "Months")]
+)
+def test_a_label_does_not_hide_a_tables_unit(tmp_path, label, shown):
+    (tmp_path / "lms.csv").write_text("Month,L,M,S\n0,0.3,3.3,0.14\n12,0.1,9.6,0.11\n")
+    table = cm.read_reference(tmp_path / "lms.csv", measure="weight")
+    page = cm.calculator(table, tmp_path / "page.html", labels={"age": label})
+    assert f">{shown}</label>" in page.read_text(encoding="utf-8")
+
+
 def test_the_verb_takes_a_papers_coefficients(command):
     Path("b.csv").write_text("term,estimate\nage,0.02\n")
     options = ("--formula", "Surv(t, d) ~ age", "--baseline-survival", 0.9, "--horizon", 5)

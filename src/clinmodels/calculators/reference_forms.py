@@ -1,5 +1,6 @@
 """A reference as a form: the covariates are typed once, for all of its measures."""
 
+import re
 from dataclasses import asdict
 from typing import Any
 
@@ -13,6 +14,8 @@ from clinmodels.reference.curves import Grid
 from clinmodels.reference.distribution import TAIL_RULES
 from clinmodels.reference.result import Reference
 from clinmodels.reference.scoring import IMPLAUSIBLE
+
+_UNIT = re.compile(r"\((days|weeks|months|years)\)")
 
 
 def reference_form(reference: Reference, labels: Labels) -> Form:
@@ -40,7 +43,11 @@ def _label(quantity: Quantity, labels: Labels) -> str:
 def _covariate(atlas: Atlas, place: int, labels: Labels) -> Field:
     lows, highs = zip(*(chart.curves.ranges[place] for _, chart in atlas.chosen(None)), strict=True)
     quantity, hint = atlas.covariates[place], rounded_range(min(lows), max(highs), outwards=False)
-    return Field(quantity.name, _label(quantity, labels), range_text(hint), signed=min(lows) < 0)
+    label = _label(quantity, labels)
+    # A label meant for another form's age in years must not hide that a table's is in months.
+    if (unit := _UNIT.search(quantity.label)) and unit[1] not in label.casefold():
+        label += f", here in {unit[1]}"
+    return Field(quantity.name, label, range_text(hint), signed=min(lows) < 0)
 
 
 def _measure_field(measure: Measure, labels: Labels) -> Field:

@@ -62,7 +62,9 @@ def summary_figure(
 
 
 def _veil(axes: Axes) -> None:
-    """Fades the guides behind notes and the legend. Curves and points still lie on top."""
+    """Fades the guides behind notes and the legend. Curves, points and bands still lie on top."""
+    for band in axes.collections:
+        band.set_zorder(max(band.get_zorder(), 1.7))
     for text in axes.texts:
         text.set(bbox={**_VEIL, "pad": 1}, zorder=1.5)
     if legend := axes.get_legend():
