@@ -1,11 +1,11 @@
 """The options that the verbs of reference charts share."""
 
-import math
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
+from clinmodels.cli.numbers import number
 from clinmodels.errors import OptionError
 
 _MOST_STEPS = 1_000_000
@@ -49,16 +49,6 @@ class Showing:
 
 DEFAULT_LIMITS = Limits()
 DEFAULT_SHOWING = Showing()
-
-
-def number(text: str, name: str) -> float:
-    try:
-        value = float(text)
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
-        raise OptionError(f"{name} has {text!r} where it needs a number.")
-    return value
 
 
 def _values(text: str) -> list[float]:

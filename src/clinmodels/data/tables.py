@@ -87,9 +87,10 @@ def column_of(data: pd.DataFrame, name: Hashable) -> pd.Series:
 
 
 def column_position(data: pd.DataFrame, name: Hashable) -> int:
+    columns = data.columns.tolist()
     for spell in (str, _header):
         wanted = spell(name)
-        found = [place for place, column in enumerate(data.columns) if spell(column) == wanted]
+        found = [place for place, column in enumerate(columns) if spell(column) == wanted]
         if len(found) == 1:
             return found[0]
         if found:

@@ -50,7 +50,7 @@ def centiles(
     name. A value over 10 SD from the curves is left out of the fit, unless `outliers="keep"`.
 
     >>> reference = cm.centiles("bmi ~ age", cm.example("dutch_bmi"), abnormal=(3, 97))
-    >>> scores = reference.score(patients)
+    >>> scores = reference.score(cm.example("dutch_bmi").head())
     """
     data = as_table(data)
     measures, covariates = _columns(formula, data)

@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 import clinmodels as cm
-from clinmodels.cli.charts import DEFAULT_LIMITS, DEFAULT_SHOWING, Limits, Showing, number
+from clinmodels.cli.charts import DEFAULT_LIMITS, DEFAULT_SHOWING, Limits, Showing
+from clinmodels.cli.numbers import number
 from clinmodels.cli.output import DEFAULT_OUTPUT, Output, checked_path
 from clinmodels.cli.reading import DEFAULT_READING, DataFile, Reading
 from clinmodels.document.files import TABLE_SUFFIXES

@@ -1,5 +1,3 @@
-import json
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -63,8 +61,6 @@ def score(
     table_unit
         The unit of the table's ages, where its heading doesn't tell.
     """
-    from clinmodels.document.plain import plain
-    from clinmodels.document.sheets import save_table, with_columns, write_csv
     from clinmodels.reference.scored import Scored
 
     output.check(reference, data)
@@ -75,18 +71,7 @@ def score(
         chart = chart.with_limits(limits.pair)
     patients = reading.read(data)
     scored = Scored.of(chart, patients, join)
-    rows = with_columns(patients, scored.scores)
-    if target is not None:
-        save_table(rows, target)
-        output.show(scored)
-        return
-    output.write_files(scored)
-    if output.json:
-        scores = plain(scored.scores.reset_index(drop=True))
-        print(json.dumps({**scored.to_dict(), "scores": scores}, indent=2))
-    else:
-        write_csv(rows, sys.stdout)
-        print(scored, file=sys.stderr)
+    output.show_rows(scored, patients, scored.scores, "scores", target)
 
 
 def _opened(path: str, **options: Any) -> "Reference":

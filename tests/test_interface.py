@@ -1,0 +1,42 @@
+"""What holds for every public name and every verb."""
+
+import doctest
+import inspect
+import re
+from pathlib import Path
+
+import pytest
+
+import clinmodels as cm
+
+ROOT = Path(__file__).parents[1]
+PUBLIC = [name for name in cm.__all__ if not name.endswith("Error")]
+VERBS = [
+    [
+        part.replace("_", "-")
+        for part in path.relative_to(ROOT / "src/clinmodels/cli/verbs").with_suffix("").parts
+    ]
+    for path in sorted(ROOT.glob("src/clinmodels/cli/verbs/**/[!_]*.py"))
+]
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_a_public_name_has_an_example_and_a_place_in_the_manual(name):
+    assert ">>> " in inspect.getdoc(getattr(cm, name))
+    assert f"::: clinmodels.{name}\n" in (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.manual
+@pytest.mark.parametrize("name", [name for name in PUBLIC if not name.startswith("read")])
+def test_the_example_of_a_public_name_runs(name, command):
+    """Those that read name the user's own files."""
+    names = {"cm": cm}
+    for example in doctest.DocTestParser().get_examples(inspect.getdoc(getattr(cm, name))):
+        exec(example.source, names)
+
+
+@pytest.mark.parametrize("verb", VERBS, ids=" ".join)
+def test_the_help_of_a_verb_has_an_example(verb, command):
+    ran = command(*verb, "--help")
+    assert ran.status == 0
+    assert re.search(r"Example:\s+clinmodels\s+" + r"\s+".join(verb), ran.out)
