@@ -31,7 +31,7 @@ LEVELS = ["$\\nope{$", "_hidden", "=1+1"]
 CONTROL = "a\x1b[2J\x07\u202eb"
 OURS = {"html", "head", "meta", "title", "style", "body", "main", "section", "div", "p", "b"}
 OURS |= {"h1", "h2", "h3", "h4", "table", "thead", "tbody", "tr", "th", "td"}
-OURS |= {"figure", "figcaption", "img"}
+OURS |= {"figure", "figcaption", "img", "span"}
 
 
 class Page(HTMLParser):
