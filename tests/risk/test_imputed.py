@@ -73,3 +73,22 @@ def test_new_data_with_gaps_are_judged_without_a_leak():
     assert c(gappy, impute=IMPUTERS[0], seed=1) == pytest.approx(c(complete), abs=0.01)
     assert c(gappy, impute=IMPUTERS[0], seed=1, gaps="bedside") < c(gappy.fillna(0))
     assert model.predict(gappy).isna().equals(gappy["x"].isna())
+
+
+def test_a_column_that_little_predicts_is_not_filled_by_five_donors():
+    random = np.random.default_rng(0)
+    data = pd.DataFrame({"x": random.normal(size=1000), "z": random.normal(size=1000)})
+    data.loc[:399, "x"] = np.nan
+    means = [each["x"][:400].mean() for each in cm.impute(data, cm.Chained(100), seed=1).datasets]
+    # A proper draw has the error of the observed mean, and that of 400 new values.
+    assert np.std(means) == pytest.approx(np.sqrt(1 / 600 + 1 / 400), rel=0.35)
+
+
+def test_a_column_that_a_centre_never_measured_is_named():
+    data = cm.example("pancreatitis")
+    data = data.assign(age=data["age"].mask(data["site"] == "3_UK"))
+    model = cm.logistic(
+        "outcome ~ age + rx", data, event="1_yes", cluster="site", impute=cm.Chained(2), seed=1
+    )
+    assert model.n == len(data)
+    assert "No row where site is '3_UK' has age" in model.to_dict()["imputation_notes"][0]

@@ -4,13 +4,14 @@ import numpy as np
 
 from clinmodels.missing.chains import Chains, stand_in
 from clinmodels.missing.columns import Column
-from clinmodels.numerics.arrays import Batch, Indices
+from clinmodels.numerics.arrays import Batch, Indices, Mask
 
 # Predictions, in standard deviations, are rounded to whole steps. Equal rows then tie exactly,
 # and a plain sort of integers carries each donor's number along in the low bits.
 _STEPS = 2.0**20
 _REACH = 2**28
 _NOBODY = 8 * _REACH  # pads a chain's list, and is farther from any prediction than any donor
+_ALIKE = 3.0  # standard errors, within which predictions cannot be told apart
 
 
 class Donors:
@@ -32,7 +33,9 @@ class Donors:
         self._cells = rows + self._chain * len(column.values)
         self._first = self._chain * rows.shape[1]
 
-    def match(self, fitted: Batch, wanted: Batch, nearest: int, rng: np.random.Generator) -> Batch:
+    def match(
+        self, fitted: Batch, wanted: Batch, error: Batch, nearest: int, rng: np.random.Generator
+    ) -> Batch:
         """For each `wanted` prediction, the value of one of the donors with the nearest `fitted`.
 
         `fitted` is (chains, n), and `wanted` is (chains, gaps).
@@ -52,22 +55,35 @@ class Donors:
         windows = np.searchsorted(midpoints.ravel(), 2 * (_rounded(wanted) + lift))
         within = rng.random(wanted.shape) * np.minimum(self._totals, nearest)
         chosen = windows + self._chain * nearest + within.astype(np.intp)
-        self._spread_over_ties(chosen, ranked.ravel(), keys, nearest, int(rng.integers(2**63)))
+        slack = self._crowded(windows + self._chain * nearest) * _rounded(_ALIKE * error)
+        self._spread_over_ties(
+            chosen, ranked.ravel(), keys, nearest, slack, int(rng.integers(2**63))
+        )
         return self._values.take(self._slots(keys, chosen))
+
+    def _crowded(self, windows: Indices) -> Mask:
+        """The gaps that share their donors with far more others than chance would bring.
+
+        Where the predictors say little, the donors' predictions lie closer together than their own
+        error, and a draw can carry most gaps past them all. Five donors would then fill every gap.
+        """
+        crowds = np.bincount(windows.ravel()).take(windows)
+        return crowds > 3 + 4 * windows.shape[1] / np.maximum(self._totals, 1)
 
     def _slots(self, keys: Batch, places: Indices) -> Indices:
         return self._first + (keys.take(places) & (2 ** keys.shape[1].bit_length() - 1))
 
     def _spread_over_ties(
-        self, chosen: Indices, ranked: Batch, keys: Batch, nearest: int, seed: int
+        self, chosen: Indices, ranked: Batch, keys: Batch, nearest: int, slack: Batch, seed: int
     ) -> None:
         """Where more donors tie than a window holds, draw from them all by Bayesian bootstrap.
 
         With categorical predictors alone, a few donors would otherwise fill every gap of a group.
+        A gap with `slack` counts donors that far apart as tied.
         """
         own, reach = ranked.take(chosen), (nearest + 1) // 2
         row = self._cells.take(self._slots(keys, chosen))
-        tied = np.zeros(chosen.shape, bool)
+        tied = slack > 0
         for neighbour in (chosen - reach, chosen + reach):
             neighbour = neighbour.clip(self._first, self._first + keys.shape[1] - 1)
             equal = ranked.take(neighbour) == own
@@ -77,7 +93,8 @@ class Donors:
             return
         rng = np.random.default_rng(seed)
         edges = np.append(0.0, rng.standard_exponential(len(ranked)).cumsum())
-        first, end = np.searchsorted(ranked, own[tied]), np.searchsorted(ranked, own[tied], "right")
+        first = np.searchsorted(ranked, (own - slack)[tied])
+        end = np.searchsorted(ranked, (own + slack)[tied], "right")
         points = edges[first] + rng.random(chosen.shape)[tied] * (edges[end] - edges[first])
         chosen[tied] = (np.searchsorted(edges, points, "right") - 1).clip(first, end - 1)
 

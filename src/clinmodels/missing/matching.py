@@ -18,10 +18,10 @@ class Matching:
         self._regression = Regression(chains, column, chains.places[column.name].start, centres)
 
     def draw(self, gram: Batch, lacking: Batch, rng: np.random.Generator) -> Batch:
-        estimate, drawn, effects = self._regression.draw(gram, rng)
+        estimate, drawn, effects, error = self._regression.draw(gram, rng)
         fitted, wanted = np.vecmat(estimate, self._chains.design), np.vecmat(drawn, lacking)
         if effects is not None:
             # Donors get the drawn effect too: an estimated one would hold part of their residual.
             fitted += effects
             wanted += effects[:, self.column.gaps]
-        return self._donors.match(fitted, wanted, self._nearest, rng)
+        return self._donors.match(fitted, wanted, error, self._nearest, rng)

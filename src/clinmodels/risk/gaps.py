@@ -9,6 +9,7 @@ from clinmodels.errors import OptionError, check_choice, option
 from clinmodels.measures.outcomes import Outcome, Predictions
 from clinmodels.missing.completing import check_imputable, complete
 from clinmodels.missing.imputers import Imputer
+from clinmodels.missing.unmeasured import unmeasured_notes
 from clinmodels.numerics.arrays import Mask, Vector
 from clinmodels.resampling.resamples import Purpose, Resamples
 from clinmodels.risk.cohort import Cohort
@@ -78,6 +79,10 @@ def at_bedside(gaps: str, imputer: Imputer | None) -> bool:
 def check_gaps(cohort: Cohort) -> None:
     if cohort.imputer is not None:
         check_imputable(*_imputation_model(cohort, bedside=False))
+
+
+def gap_notes(cohort: Cohort) -> list[str]:
+    return unmeasured_notes(*_imputation_model(cohort, bedside=False))
 
 
 def averaged(outcome: Outcome, predictions: Predictions, sets: int) -> Predictions:

@@ -10,6 +10,7 @@ from clinmodels.errors import listing
 from clinmodels.measures.survival import SurvivalOutcome
 from clinmodels.risk.cohort import Cohort
 from clinmodels.risk.fits import Development
+from clinmodels.risk.gaps import gap_notes
 from clinmodels.risk.responses import event_of
 
 
@@ -68,21 +69,9 @@ def cohort_facts(cohort: Cohort) -> list[Fact]:
     if cohort.gaps:
         gaps = listing((f"{name} ({count:,})" for name, count in cohort.gaps.items()), 12)
         facts.append(Fact("imputed", cohort.gaps, "Imputed", f"{gaps}; {cohort.sets} times"))
-        facts += _unmeasured_facts(cohort)
+        notes = gap_notes(cohort)
+        facts.append(Fact("imputation_notes", notes, "Caution" if notes else None, " ".join(notes)))
     return facts
-
-
-def _unmeasured_facts(cohort: Cohort) -> list[Fact]:
-    if (clusters := cohort.clusters) is None:
-        return []
-    unmeasured = {}
-    for name in cohort.gaps:
-        seen = np.bincount(clusters.of + 1, ~np.isnan(cohort.values[name]), len(clusters) + 1)[1:]
-        if not seen.all():
-            unmeasured[name] = [clusters.names[place] for place in np.flatnonzero(seen == 0)]
-    text = "; ".join(f"{name} in {listing(centres)}" for name, centres in unmeasured.items())
-    label = "Never measured" if unmeasured else None
-    return [Fact("never_measured", unmeasured, label, f"{text}: imputed from the other centres")]
 
 
 def predictor_table(terms: Terms) -> Table:
