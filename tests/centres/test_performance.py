@@ -14,7 +14,7 @@ from pandas.testing import assert_frame_equal
 from scipy import special
 
 from clinmodels.document.blocks import Document, Section
-from clinmodels.document.figures import png_bytes
+from clinmodels.document.figures import figure_bytes
 from clinmodels.document.plain import render_dict
 from clinmodels.document.text import render_text
 from clinmodels.measures.binary import BinaryOutcome
@@ -114,7 +114,7 @@ def test_awkward_centres_are_listed_with_their_reasons():
         render_text(document(found)).split()
     )
     assert json.dumps(render_dict(document(found)), allow_nan=False)
-    assert png_bytes(found.forest(), 30)
+    assert figure_bytes(found.forest(), "png", 30)
 
 
 def test_a_thousand_centres_print_briefly():

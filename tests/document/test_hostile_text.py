@@ -19,7 +19,7 @@ from matplotlib.text import Text
 import clinmodels as cm
 from clinmodels.document.blocks import Document, Fact, Facts, Paragraph, Section, Table
 from clinmodels.document.cells import text_column
-from clinmodels.document.figures import write_figure
+from clinmodels.document.figures import figure_bytes
 from clinmodels.document.html import render_notebook, render_page
 from clinmodels.document.text import render_text
 from clinmodels.document.word import render_word
@@ -98,9 +98,8 @@ def test_every_form_of_a_result_shows_the_text_as_it_is(kind):
     assert not re.search("[\x1b\x07\u202e]", page.text + word)
 
     for name in result._plots():
-        figure, drawing = result.plot(name), io.BytesIO()
-        write_figure(figure, drawing, "svg", dpi=30)
-        ElementTree.fromstring(drawing.getvalue())
+        figure = result.plot(name)
+        ElementTree.fromstring(figure_bytes(figure, "svg", dpi=30))
         texts = [text.get_text() for text in figure.findobj(Text)]
         if any(LEVELS[2] in text for text in texts):
             assert all(any(level in text for text in texts) for level in LEVELS), name

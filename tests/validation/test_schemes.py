@@ -106,3 +106,11 @@ def test_gaps_at_the_bedside_cost_performance_and_the_outcome_does_not_leak():
         )
         assert measured == pytest.approx(complete, abs=0.015)
         assert filled - 0.03 < bedside < filled + 0.01
+
+
+def test_a_split_still_accounts_for_the_rows_left_out(titanic):
+    check = cm.validate(cm.logistic("Survived ~ Age + Sex", titanic), cm.Split(0.3), seed=1)
+    assert (check.to_dict()["n"], check.to_dict()["left_out"]) == (500, 177)
+    assert "177 of 891 left out for missing Age (177); 500 in the training part" in " ".join(
+        str(check).split()
+    )

@@ -53,7 +53,9 @@ class Validating:
             for option in own
             if getattr(self, option) is not None
         }
-        name = self.scheme or next(iter(given.values()), "bootstrap" if self.unit else None)
+        name: str | None = self.scheme or next(
+            iter(given.values()), "bootstrap" if self.unit else None
+        )
         if name is None:
             return None
         stray = [option for option, scheme in given.items() if scheme != name]

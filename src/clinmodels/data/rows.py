@@ -21,6 +21,7 @@ class RowAccount:
     used: int
     missing: Mapping[str, int]  # of the rows left out, how many lack each column
     assumed: tuple[str, ...] = ()  # in reading the file and the columns used
+    part: str = ""  # of the rows used, after a split
 
     @property
     def left_out(self) -> int:
@@ -34,6 +35,7 @@ class RowAccount:
             text += f"; {self.left_out:,} of {self.given:,} left out for {_gaps(self.missing)}"
         else:
             text += "; none left out"
+        text += f"; {self.part}" if self.part else ""
         return f"{text} (assumed: {'; '.join(self.assumed)})" if self.assumed else text
 
 

@@ -1,12 +1,13 @@
 """The house style of figures. Import this late: matplotlib takes over half a second to load."""
 
 import io
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
@@ -27,6 +28,7 @@ BLUE, RED, GREEN, ORANGE, PURPLE, SKY = PALETTE = (
 GREY, LIGHT_GREY = "#6B6B6B", "#D4D4D4"
 GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": (0, (4, 3)), "zorder": 1}
 
+_NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _CHINESE_FONTS = ("Noto Sans CJK SC", "Microsoft YaHei", "PingFang SC", "WenQuanYi Micro Hei")
 
 
@@ -34,7 +36,7 @@ class _Figure(Figure):
     """A figure that displays in a notebook without pyplot's global state."""
 
     def _repr_png_(self) -> bytes:
-        return png_bytes(self, dpi=120)
+        return figure_bytes(self, "png", dpi=120)
 
 
 @cache
@@ -82,18 +84,15 @@ def panel_grid(count: int, share_y: bool = False) -> Iterator[tuple[Figure, list
         yield figure, panels[:count]
 
 
-def write_figure(figure: Figure, target: Path | IO[bytes], form: str, dpi: int = 300) -> None:
+def figure_bytes(figure: Figure, form: str, dpi: int = 300) -> bytes:
+    buffer = io.BytesIO()
     with mpl.rc_context(_style()), warnings.catch_warnings():
         warnings.filterwarnings("once", "Glyph .* missing")
-        figure.savefig(target, format=form, dpi=dpi)
-
-
-def png_bytes(figure: Figure, dpi: int) -> bytes:
-    buffer = io.BytesIO()
-    write_figure(figure, buffer, "png", dpi)
-    return buffer.getvalue()
+        figure.savefig(buffer, format=form, dpi=dpi)
+    # An SVG file repeats users' text in comments, where a control character would break its XML.
+    return _NOT_XML.sub(b"", buffer.getvalue()) if form == "svg" else buffer.getvalue()
 
 
 def save_figure(figure: Figure, target: Path) -> None:
     with replacing(target) as scratch:
-        write_figure(figure, scratch, target.suffix.lower().lstrip("."))
+        scratch.write_bytes(figure_bytes(figure, target.suffix.lower().lstrip(".")))

@@ -34,10 +34,10 @@ def _printable(value: object) -> object:
 
 
 def _picture(plot: Plot) -> dict[str, object]:
-    from clinmodels.document.figures import png_bytes
+    from clinmodels.document.figures import figure_bytes
 
     figure = plot.draw()
-    data = base64.b64encode(png_bytes(figure, dpi=200)).decode()
+    data = base64.b64encode(figure_bytes(figure, "png", dpi=200)).decode()
     return {"source": f"data:image/png;base64,{data}", "width": round(100 * figure.get_figwidth())}
 
 

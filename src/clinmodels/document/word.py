@@ -87,12 +87,12 @@ def _add_caption(word: Any, number: str, text: str) -> Any:
 
 
 def _add_picture(word: Any, plot: Plot) -> None:
-    from clinmodels.document.figures import png_bytes
+    from clinmodels.document.figures import figure_bytes
 
     figure = plot.draw()
     width, height = figure.get_size_inches()
     shown = Inches(min(width, TEXT_WIDTH, _TALLEST_FIGURE * width / height))
-    picture = word.add_picture(io.BytesIO(png_bytes(figure, dpi=300)), width=shown)
+    picture = word.add_picture(io.BytesIO(figure_bytes(figure, "png", dpi=300)), width=shown)
     picture._inline.docPr.set("descr", printable(plot.caption))
     layout = word.paragraphs[-1].paragraph_format
     layout.keep_with_next, layout.space_before, layout.space_after = True, Pt(10), Pt(2)

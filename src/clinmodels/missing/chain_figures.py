@@ -70,7 +70,7 @@ def autocorrelation(panels: Sequence[Panel]) -> Figure:
             axes.axhline(0, **GUIDE)
             axes.vlines(np.arange(len(heights)), 0, heights, color=BLUE)
             axes.plot(heights, "o", markersize=2.5, color=BLUE)
-            axes.set(title=panel.title, xlabel="Lag", ylabel="Autocorrelation", ylim=(-0.5, 1.05))
+            axes.set(title=panel.title, xlabel="Lag", ylabel="Autocorrelation", ylim=(-1.05, 1.05))
             axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     return figure
 

@@ -5,7 +5,7 @@ rows, which lets a likelihood finish with one cache-sized block before it starts
 """
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 from typing import Protocol
 
 import numpy as np
@@ -71,7 +71,9 @@ class SharedDesign:
         else:
             length = max(4 * _BLOCK_CELLS // self.width**2 * 2, 64)
             parts = [slice(first, first + length) for first in range(0, block.shape[1], length)]
-            sums = sum(_products(block[:, part]) @ weights[:, part].T for part in parts)
+            sums = reduce(
+                np.add, (_products(block[:, part]) @ weights[:, part].T for part in parts)
+            )
         return sums.T.take(_pair_places(self.width), axis=1)
 
     def __getstate__(self) -> dict[str, Matrix]:

@@ -47,13 +47,13 @@ class Cohort:
     def is_binary(self) -> bool:
         return isinstance(self.response, Event)
 
-    def take(self, rows: Indices, condition: str) -> "Cohort":
+    def take(self, rows: Indices, name: str) -> "Cohort":
         """A part, for rows in rising order."""
         values = {name: column[rows] for name, column in self.values.items()}
         part = replace(
             self,
             rows=self.rows[rows],
-            account=replace(self.account, condition=condition, given=len(rows), used=len(rows)),
+            account=replace(self.account, part=f"{len(rows):,} in the {name} part"),
             outcome=self.outcome.take(rows),
             values=values,
             clusters=self.clusters and self.clusters.take(rows),

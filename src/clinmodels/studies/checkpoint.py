@@ -55,7 +55,7 @@ class Checkpoint:
         with _failing_plainly(file), file.open("rb") as stream:
             match _parsed(stream.readline(10_000)):
                 case {"format": str(form), **settings} if form == _FORMAT and settings:
-                    self.settings = settings
+                    self.settings = {str(name): value for name, value in settings.items()}
                 case _:
                     raise OptionError(
                         f"{file.name} is not a study's checkpoint. Name another file."

@@ -262,7 +262,7 @@ class InternalComparison(Comparison):
                 "Test of the added terms", [Facts([Fact("test", test, "Likelihood ratio", text)])]
             ),
             Section(
-                check._method,
+                f"{check._method}: {'the test part' if split else 'corrected performance'}",
                 [
                     self._measure_table(f"{check._method}."),
                     Facts(

@@ -136,10 +136,4 @@ def _meaning(result: "Evaluation") -> list[str]:
         sentences.append(
             f"There were {ratio:.2f} times as many events as expected, which chance could explain."
         )
-    unsure = least <= 1 <= most and not 0.9 <= slope <= 1.1
-    sentences.append(
-        f"Its calibration slope of {slope:.2f} could differ from 1 by chance."
-        if unsure
-        else slope_sentence(slope)
-    )
-    return [*sentences, result._imprecision]
+    return [*sentences, slope_sentence(slope, least, most), result._imprecision]

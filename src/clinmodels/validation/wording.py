@@ -41,9 +41,11 @@ def gap_facts(cohort: Cohort, bedside: bool) -> list[Fact]:
     ]
 
 
-def slope_sentence(slope: float) -> str:
+def slope_sentence(slope: float, lower: float, upper: float) -> str:
     if math.isnan(slope):
         return ""
+    if lower <= 1 <= upper and not 0.9 <= slope <= 1.1:
+        return f"Its calibration slope of {slope:z.2f} could differ from 1 by chance."
     if slope < 0.2:
         return (
             f"With a calibration slope of {slope:z.2f}, the differences between its risks mean "

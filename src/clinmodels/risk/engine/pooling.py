@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -57,7 +58,7 @@ class PooledFitter(Fitter):
         spread = parameters - mean[:, None]
         between = spread.mT @ spread / (self.sets - 1)
         total = covariance.mean(axis=1) + (1 + 1 / self.sets) * between
-        flags: tuple[Batch, Batch, Batch] = (
+        flags: tuple[Any, Any, Any] = (
             free.any(axis=1),
             converged.all(axis=1),
             infinite.any(axis=1),

@@ -161,7 +161,7 @@ def _development_sections(model: "RegressionModel", regression: Regression) -> l
 
 
 def _record_section(record: Record, terms: Terms) -> Section:
-    origin = record.origin
+    origin: str = record.origin
     if record.n is not None:
         origin += (
             f" on {cells.plural(record.n, 'row')}, with {cells.plural(record.events or 0, 'event')}"

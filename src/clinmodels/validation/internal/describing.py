@@ -53,7 +53,16 @@ def measure_block(check: "Validation", interval: str, corrected: str = "Correcte
         cells.number_column(corrected, "corrected"),
         *([cells.interval_column(interval)] if table["lower"].notna().any() else []),
     ]
-    return Table("measures", table, columns, labels=labels, caption=f"{check._method}.")
+    return Table(
+        "measures", table, columns, labels=labels, caption=f"{check._method}{_setting(check)}."
+    )
+
+
+def _setting(check: "Validation") -> str:
+    grouping = check._plan.grouping
+    if grouping.centre_of is None:
+        return ""
+    return ", for a new centre" if grouping.whole_centres else ", for these centres"
 
 
 def resample_facts(trials: Trials, seed: int, noun: str = "Resamples") -> list[Fact]:
@@ -149,7 +158,7 @@ def _selection_section(check: "Validation") -> Section:
 
 def _meaning_section(check: "Validation") -> Section:
     table, trials, recipe = check.measures, check._trials, check._development.recipe
-    c, slope = table.loc["c_statistic"], table.loc["calibration_slope", "corrected"]
+    c, slope = table.loc["c_statistic"], table.loc["calibration_slope"]
     where = "a new centre" if check._plan.grouping.whole_centres else "new patients like these"
     if check._plan.grouping.whole_centres and "c_within" in table.index:
         c = table.loc["c_within"]
@@ -158,7 +167,7 @@ def _meaning_section(check: "Validation") -> Section:
         f"{c['apparent']:.2f} in the data that the model was fitted to."
         if math.isfinite(c["corrected"])
         else "",
-        slope_sentence(slope),
+        slope_sentence(slope["corrected"], slope["lower"], slope["upper"]),
     ]
     if recipe.select is None and not isinstance(recipe.penalty, Lasso):
         sentences.append("This assumes that the terms were chosen before the outcomes were seen.")

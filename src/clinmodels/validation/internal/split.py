@@ -90,8 +90,7 @@ def validate_by_split(model: RiskModel, scheme: Split, plan: Plan) -> SplitValid
     for name, rows in (("training", ~tested), ("test", tested)):
         if not rows.any():
             raise DataError(f"The split leaves no rows in its {name} part.")
-        condition = " and ".join(filter(None, [cohort.account.condition, f"in the {name} part"]))
-        parts.append(cohort.take(np.flatnonzero(rows), condition))
+        parts.append(cohort.take(np.flatnonzero(rows), name))
         check_informative(parts[-1])
     training, test = parts
     if scheme.where is not None and training.clusters and test.clusters:
