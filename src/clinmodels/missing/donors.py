@@ -32,6 +32,9 @@ class Donors:
         self._chain = np.arange(chains.size)[:, None]
         self._cells = rows + self._chain * len(column.values)
         self._first = self._chain * rows.shape[1]
+        counted = chains.each(chains.counts[:, column.gaps] > 0)
+        self._counted = counted.ravel().astype(float)
+        self._crowd = 3 + 4 * counted.sum(axis=1, keepdims=True) / np.maximum(self._totals, 1)
 
     def match(
         self, fitted: Batch, wanted: Batch, error: Batch, nearest: int, rng: np.random.Generator
@@ -67,8 +70,7 @@ class Donors:
         Where the predictors say little, the donors' predictions lie closer together than their own
         error, and a draw can carry most gaps past them all. Five donors would then fill every gap.
         """
-        crowds = np.bincount(windows.ravel()).take(windows)
-        return crowds > 3 + 4 * windows.shape[1] / np.maximum(self._totals, 1)
+        return np.bincount(windows.ravel(), self._counted).take(windows) > self._crowd
 
     def _slots(self, keys: Batch, places: Indices) -> Indices:
         return self._first + (keys.take(places) & (2 ** keys.shape[1].bit_length() - 1))
