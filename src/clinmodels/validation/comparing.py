@@ -17,7 +17,12 @@ from clinmodels.risk.engine.replay import ONLY, Regression
 from clinmodels.risk.fits import Development
 from clinmodels.risk.models.base import RiskModel, check_model
 from clinmodels.risk.responses import event_of
-from clinmodels.validation.comparison import Comparison, ExternalComparison, InternalComparison
+from clinmodels.validation.comparison import (
+    Comparison,
+    ExternalComparison,
+    InternalComparison,
+    named,
+)
 from clinmodels.validation.evaluating import cohort_for, evaluate
 from clinmodels.validation.internal.validating import carry_out, default_scheme, plan_of
 
@@ -75,7 +80,7 @@ def _on_new_data(models: Pair, table: pd.DataFrame) -> Comparison:
     shared = table.iloc[_shared_rows(*(cohort.rows for cohort in cohorts))]
     first, second = (evaluate(model, shared) for model in models)
     _check_outcomes(first._cohort, second._cohort)
-    formulas = [model.recipe.formula for model in models]
+    formulas = [named(model) for model in models]
     return ExternalComparison((first, second), formulas, [len(cohort) for cohort in cohorts])
 
 

@@ -15,6 +15,8 @@ from clinmodels.measures.assessment import Assessment
 from clinmodels.measures.outcomes import MEASURE_LABELS
 from clinmodels.numerics.rubin import rubin
 from clinmodels.risk.cohort import Cohort
+from clinmodels.risk.models.base import RiskModel
+from clinmodels.risk.models.classifier import ClassifierModel
 from clinmodels.risk.models.describing_data import cohort_facts
 from clinmodels.validation.evaluation import Evaluation, Thresholds, checked_thresholds
 from clinmodels.validation.internal.describing import resample_facts, shifted_note
@@ -160,6 +162,12 @@ class Comparison(Result):
         }
 
 
+def named(model: RiskModel, *steps: str) -> str:
+    """Enough to tell two models of one formula apart."""
+    learner = [type(model.estimators[0]).__name__] if isinstance(model, ClassifierModel) else []
+    return "; ".join([model.recipe.formula, *learner, *steps])
+
+
 def _cohort_of(side: Evaluation | Validation) -> Cohort:
     return side._cohort if isinstance(side, Evaluation) else side._development.cohort
 
@@ -185,7 +193,9 @@ class ExternalComparison(Comparison):
         return self._paired("new_data")
 
     def _sections(self) -> list[Section]:
-        meaning = [self._change_sentence("In these data"), self.evaluations[0]._imprecision]
+        first, second = self.evaluations
+        seen = first._familiarity or second._familiarity
+        meaning = [seen, self._change_sentence("In these data"), first._imprecision]
         return [
             Section("", [self._row_facts(self._formulas, self._alone, len(self._cohort))]),
             Section("Performance", [self._measure_table("Performance on the new data.")]),
@@ -237,9 +247,7 @@ class InternalComparison(Comparison):
 
     def _sections(self) -> list[Section]:
         check, test = self.validations[1], self._test
-        formulas = [
-            "; ".join([v.model.recipe.formula, *v.model.recipe.steps]) for v in self.validations
-        ]
+        formulas = [named(v.model, *v.model.recipe.steps) for v in self.validations]
         split = isinstance(check, SplitValidation)
         shared = len(self._cohort) + (len(_cohort_of(self._judged[0])) if split else 0)
         shifted = not (split or check._trials.corrected)
@@ -251,7 +259,7 @@ class InternalComparison(Comparison):
             if shifted
             else "Corrected",
         }
-        text = "none, as neither model's columns are all in the other"
+        text = "none, as these are not two regressions of which one adds terms to the other"
         if test is not None:
             text = (
                 cells.chi_square(*test) + "; of all candidates, before any selection or shrinkage"
@@ -283,7 +291,10 @@ class InternalComparison(Comparison):
         ]
 
     def _meaning(self) -> list[str]:
-        sentences = [self._change_sentence("In new patients")]
+        first, second = self.validations
+        sentences = [first._unfit or second._unfit or self._change_sentence("In new patients")]
+        if self._test is None and not isinstance(first, SplitValidation):
+            sentences.append("The apparent difference and its p favour the more flexible model.")
         if (test := self._test) is not None:
             found = (
                 "carry information that the others lack"

@@ -63,6 +63,7 @@ class Evaluation(Result):
     _predictions: Predictions
     _reading: Reading
     _facts: list[Fact]  # on how the predictions were made
+    _seen_before: bool = False  # the rows look like those that the model was fitted to
 
     @property
     def n(self) -> int:
@@ -181,6 +182,16 @@ class Evaluation(Result):
         return (
             f"With only {fewest}, these results are imprecise: a test needs {_ENOUGH_EVENTS} or "
             f"more."
+        )
+
+    @property
+    def _familiarity(self) -> str:
+        if not self._seen_before:
+            return ""
+        return (
+            "These data have just as many rows and events as those that the model was fitted to. "
+            "If they are the same patients, this is apparent performance, which flatters a model, "
+            "and no validation."
         )
 
     def _detail_sections(self) -> list[Section]:

@@ -136,4 +136,5 @@ def _meaning(result: "Evaluation") -> list[str]:
         sentences.append(
             f"There were {ratio:.2f} times as many events as expected, which chance could explain."
         )
-    return [*sentences, slope_sentence(slope, least, most), result._imprecision]
+    sentences.append(slope_sentence(slope, least, most))
+    return [result._familiarity, *sentences, result._imprecision]

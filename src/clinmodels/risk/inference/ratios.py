@@ -166,8 +166,12 @@ def _held_at(variable: Variable, terms: Terms, typical: Mapping[str, float]) -> 
 
 def _sentence(words: str, row: Mapping[Any, float], measure: str, where: str) -> str:
     value = row["ratio"]
-    if not 0 < value < math.inf:
+    if not math.isfinite(row["estimate"]):
         return f"{words} separates the outcome, so it has no finite {measure} ratio."
+    if not 0 < value < math.inf:
+        return (
+            f"{words} is far beyond these data. Name a smaller step with {option('per', '--per')}."
+        )
     effect = f"{cells.percent(abs(value - 1))} {'higher' if value > 1 else 'lower'} {measure}"
     times, interval = cells.ratio(value, row["lower"], row["upper"])
     effect = f"{times} times the {measure}" if value >= 2 else effect

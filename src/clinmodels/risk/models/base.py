@@ -35,6 +35,12 @@ class RiskModel(Result):
     def _rows(self, needed_by: str) -> tuple[Development, pd.DataFrame]:
         """The recipe with its rows, and the table that they came from; or a refusal."""
 
+    @property
+    def _size(self) -> tuple[int | None, int | None]:
+        """The rows and the events that it was fitted to, where they are known."""
+        cohort = self._rows("This")[0].cohort
+        return len(cohort), int(cohort.outcome.events.sum())
+
     @abstractmethod
     def _redeveloped(self, recipe: Recipe, sample: Sample, data: pd.DataFrame, seed: int) -> Self:
         """The same kind of model, from other rows."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from clinmodels.data.expressions import Values
 from clinmodels.document import cells
 from clinmodels.document.blocks import Document, Fact, Facts, Plot, Section
 from clinmodels.document.result import Result
@@ -29,11 +30,6 @@ class Predicted(Result):
         predictor, risks = model._predictor, model.predict(data, kind=kind, horizon=horizon)
         table, values = risks.to_frame(), predictor.values_in(data)
         missing = {name: int(np.isnan(column).sum()) for name, column in values.items()}
-        outside = {
-            v.name: int(((values[v.name] < v.limits[0]) | (values[v.name] > v.limits[1])).sum())
-            for v in predictor.terms.variables
-            if v.limits
-        }
         when = predictor.settle_horizon(horizon)
         facts = [
             Fact("formula", model.recipe.formula, "Model"),
@@ -41,7 +37,7 @@ class Predicted(Result):
             Fact("n", len(data), "Rows", f"{len(data):,}, of which {risks.count():,} have a risk"),
             Fact("mean_risk", risks.mean(), "Mean risk", cells.fixed(risks.mean())),
             _counts("missing", missing, "No risk, for lack of"),
-            _counts("outside", outside, "Outside the model's range"),
+            outside_fact(model, values),
             _counts("predictions", risks.attrs.get("kinds", {}), "Predictions"),
         ]
         if predictor.has_centre_effects:
@@ -62,6 +58,11 @@ class Predicted(Result):
             axes.hist(self.risks["risk"].dropna(), 30, edgecolor="white", linewidth=0.5)
             axes.set(xlim=(0, None), xlabel="Predicted risk", ylabel="Patients")
         return figure
+
+
+def outside_fact(model: RiskModel, values: Values) -> Fact:
+    """Many such rows betray other units or codes."""
+    return _counts("outside", model._predictor.outside(values), "Outside the model's range")
 
 
 def _counts(key: str, counts: Mapping[str, int], label: str) -> Fact:

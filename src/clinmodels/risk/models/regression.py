@@ -196,6 +196,11 @@ class RegressionModel(RiskModel):
             )
         return self._source, self._data
 
+    @property
+    def _size(self) -> tuple[int | None, int | None]:
+        source = self._source
+        return (source.n, source.events) if isinstance(source, Record) else super()._size
+
     def _tested(self, needed_by: str) -> Regression:
         regression = self._rows(needed_by)[0]
         if regression.fits.strength is not None:
@@ -212,8 +217,7 @@ class RegressionModel(RiskModel):
     def _record(self) -> Record:
         if isinstance(self._source, Record):
             return self._source
-        events = int(self._source.cohort.outcome.events.sum())
-        known = (self.coefficients, self.covariance, self.n, events, self.log_likelihood)
+        known = (self.coefficients, self.covariance, *self._size, self.log_likelihood)
         return Record("developed", self.recipe, *known, (describing.interval_note(self._source),))
 
     def _sections(self) -> list[Section]:

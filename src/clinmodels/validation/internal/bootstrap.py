@@ -10,11 +10,14 @@ import pandas as pd
 from clinmodels.document import cells
 from clinmodels.document.blocks import Block, Fact, Facts, Paragraph, Plot
 from clinmodels.document.result import view
+from clinmodels.errors import option
 from clinmodels.numerics.arrays import known_mean
 from clinmodels.numerics.distributions import binomial_interval
 from clinmodels.resampling.drawing import bootstrap
 from clinmodels.resampling.schemes import Bootstrap
+from clinmodels.risk.classifier import Classification
 from clinmodels.risk.models.base import RiskModel
+from clinmodels.risk.penalties import Tuned
 from clinmodels.validation.internal import describing
 from clinmodels.validation.internal.curves import corrected_curve
 from clinmodels.validation.internal.instability import Instability, instability
@@ -86,13 +89,27 @@ class BootstrapValidation(Validation):
             )
         return steps
 
+    @property
+    def _unfit(self) -> str:
+        if self.scheme.method == ".632+" or not isinstance(self._development, Classification):
+            return ""
+        return (
+            "This bootstrap tests a classifier partly on rows that it has seen. One that memorises "
+            "them, as a forest does, looks far better here than it is, even on pure noise: use "
+            f"{option('cm.KFold()', '--scheme kfold')}."
+        )
+
+    @property
+    def _holds_out(self) -> bool:
+        return self.scheme.method != "optimism"
+
     def _measures(self) -> pd.DataFrame:
         trials, method = self._trials, self.scheme.method
         if method == "optimism":
             corrected = corrected_for_optimism(self._apparent, trials.train, trials.test)
         else:
             uninformed = uninformed_measures(self._assessment) if method == ".632+" else {}
-            corrected = corrected_by_632(self._apparent, trials.test, uninformed)
+            corrected = corrected_by_632(self._apparent, trials.train, trials.test, uninformed)
         table = self._with_shifted_interval(corrected)
         if trials.corrected:
             table[["lower", "upper"]] = [
@@ -103,12 +120,13 @@ class BootstrapValidation(Validation):
     def _scheme_blocks(self) -> list[Block]:
         facts = describing.resample_facts(self._trials, self.seed)
         if self.scheme.method == "optimism" and not self.model._predictor.has_centre_effects:
-            shrinkage = self.bootstrap_shrinkage
+            shrinkage, recipe = self.bootstrap_shrinkage, self._development.recipe
+            shrunk = recipe.shrink is not None or isinstance(recipe.penalty, Tuned)
             facts.append(
                 Fact(
                     "bootstrap_shrinkage",
                     shrinkage,
-                    "Bootstrap shrinkage",
+                    None if shrunk else "Bootstrap shrinkage",
                     cells.fixed(shrinkage) or "none",
                 )
             )
@@ -131,7 +149,8 @@ class BootstrapValidation(Validation):
         text = (
             f"p < 0.05 in {significant:,} of {cells.plural(tests, 'resample')} "
             f"({cells.percent(significant / tests)}; 95% CI "
-            f"{cells.span(lower, upper, cells.percent)})"
+            f"{cells.span(lower, upper, cells.percent)}). Repeated rows inflate this test: a "
+            "correct model fails it far more often than 5%"
         )
         value = {"significant": significant, "tests": tests, "lower": lower, "upper": upper}
         return [Fact("hosmer_lemeshow_resamples", value, "Hosmer-Lemeshow", text)]

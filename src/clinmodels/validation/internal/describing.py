@@ -3,10 +3,13 @@
 import math
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from clinmodels.document import cells
 from clinmodels.document.blocks import NAME, Block, Column, Fact, Facts, Paragraph, Section, Table
 from clinmodels.errors import listing, option
 from clinmodels.measures.outcomes import MEASURE_LABELS
+from clinmodels.numerics.ranks import TIE
 from clinmodels.risk.fits import Status
 from clinmodels.risk.penalties import Lasso
 from clinmodels.validation.internal.trials import LEFT_OUT, Trials
@@ -169,6 +172,15 @@ def _meaning_section(check: "Validation") -> Section:
         else "",
         slope_sentence(slope["corrected"], slope["lower"], slope["upper"]),
     ]
+    if check._unfit:
+        sentences = [check._unfit]
+    elif np.ptp(check._assessment.risks) < TIE:
+        sentences = ["The final model gives everyone the same risk, so its C statistic is 0.5."]
+    elif check._holds_out and check._development.cohort.imputer and not check._plan.use.bedside:
+        sentences.append(
+            "The test rows' gaps were imputed from the training rows, which flatters a small "
+            "study slightly."
+        )
     if recipe.select is None and not isinstance(recipe.penalty, Lasso):
         sentences.append("This assumes that the terms were chosen before the outcomes were seen.")
     elif _selects(check) and (

@@ -47,6 +47,10 @@ class CrossValidation(Validation):
     _pooled: Measures  # of each repeat's out-of-fold predictions
     _first: OutOfFold
 
+    @property
+    def _holds_out(self) -> bool:
+        return True
+
     def _plots(self) -> Mapping[str, Plot]:
         from clinmodels.validation.figures import calibration_figure
 

@@ -48,6 +48,16 @@ class Validation(Result):
     def _scheme_blocks(self) -> list[Block]:
         """What the scheme found."""
 
+    @property
+    def _unfit(self) -> str:
+        """Why the scheme supports no conclusion about this model, if it doesn't."""
+        return ""
+
+    @property
+    def _holds_out(self) -> bool:
+        """Whether each resample is tested on rows outside it, whose gaps it fills."""
+        return False
+
     def _report_sections(self) -> list[Section]:
         """What it adds in a report."""
         return []
@@ -123,6 +133,8 @@ class Validation(Result):
 
     def _with_shifted_interval(self, corrected: Measures) -> pd.DataFrame:
         table = measure_table(self._apparent, corrected)
+        if np.ptp(self._assessment.c_interval) == 0:  # all pairs alike: there is none to shift
+            return table
         shifted = np.clip(
             self._assessment.c_interval[1:] - table.loc["c_statistic", "optimism"], 0, 1
         )
