@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import minimize_scalar
 from sklearn.neighbors import KNeighborsClassifier
 
 import clinmodels as cm
@@ -91,3 +92,40 @@ def test_an_evaluation_counts_the_values_that_other_units_put_out_of_range():
 def test_a_ratio_that_overflows_in_tiny_units_is_not_called_separation():
     model = cm.logistic("low ~ lwt", LBW.assign(lwt=LBW["lwt"] / 1e5))
     assert "smaller step" in model.ratios()["sentence"].item()
+
+
+def test_the_level_taken_as_a_published_reference_is_named():
+    paper = cm.published("low ~ C(sex)", {"Intercept": 0, "sex[1]": 1})  # the paper's other is 0
+    result = cm.evaluate(paper, LBW.assign(sex=1 + LBW["ui"]))
+    assert "Taken as the reference sex = '2'" in words(result)
+
+
+def test_a_column_headed_estimate_wins_over_one_headed_value():
+    table = pd.DataFrame({"term": ["Intercept", "a"], "value": [0.1, 1.5], "estimate": [-2.3, 0.4]})
+    assert cm.published("y ~ a", table).coefficients["estimate"].tolist() == [-2.3, 0.4]
+
+
+def test_no_calibration_error_exceeds_one():
+    paper = cm.published("low ~ lwt", {"Intercept": 0, "lwt": -1})
+    errors = cm.evaluate(paper, LBW).measures.loc["ici":"emax"]
+    assert (errors["estimate"] <= errors["upper"]).all()
+    assert errors["upper"].max() <= 1
+
+
+def test_a_new_intercept_matches_the_event_rate_however_wild_the_model():
+    paper = cm.published("low ~ lwt", {"Intercept": 0, "lwt": 5})
+    risks = cm.recalibrate(paper, LBW, slope=False).predict(LBW)
+    assert risks.sum() == pytest.approx(LBW["low"].sum())
+
+
+def test_profile_limits_are_found_beside_a_far_outlier():
+    data = patients(3, -1, 60)
+    data.loc[0, ["x0", "y"]] = 1e6, 1
+    x, signs = data["x0"].to_numpy(), 1 - 2 * data["y"].to_numpy()
+    model = cm.logistic("y ~ x0", data)
+
+    def deviance(slope):
+        return 2 * minimize_scalar(lambda a: np.logaddexp(0, signs * (a + slope * x)).sum()).fun
+
+    for limit in np.log(model.coefficients.loc["x0", ["lower", "upper"]]):
+        assert deviance(limit) + 2 * model.log_likelihood == pytest.approx(3.8415, abs=0.01)

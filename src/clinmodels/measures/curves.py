@@ -71,7 +71,7 @@ def distances(curves: Sequence[Curve], risks: Batch) -> Matrix:
     distances of the curves, scaled from the one seen, under which what we saw is not rare.
     """
     pairs = list(zip(curves, risks, strict=True))
-    seen = np.mean([_summaries(curve.at(own) - own) for curve, own in pairs], axis=0)
+    seen = np.mean([_summaries(_gaps(curve, own)) for curve, own in pairs], axis=0)
     # Evenly ranked risks, the two extremes among them, stand for all the rows.
     ranked = np.quantile(
         risks, np.append((np.arange(100) + 0.5) / 100, [0, 1]), axis=1, method="nearest"
@@ -102,6 +102,12 @@ def distances(curves: Sequence[Curve], risks: Batch) -> Matrix:
             min(max(limits[1], seen[place], floor), 1),
         )
     return table
+
+
+def _gaps(curve: Curve, risks: Vector) -> Vector:
+    """Among very skewed risks loess can swing so far that a gap exceeds 1, which no rate can."""
+    observed = curve.at(risks)
+    return (observed.clip(0, 1) if np.abs(observed - risks).max() > 1 else observed) - risks
 
 
 def _summaries(gaps: Batch) -> Batch:

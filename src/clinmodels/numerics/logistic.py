@@ -47,8 +47,10 @@ class LogisticLikelihood:
         for rows in row_blocks(size, self.outcome.shape[-1], width):
             # The arithmetic is in place, since this is the innermost loop of every validation.
             counts = self.counts[:, rows]
-            misses, denominator, sign = self._misses(parameters, rows)
+            misses, denominator, sign, excess = self._misses(parameters, rows)
             value -= np.vecdot(np.log(denominator), counts)
+            if excess is not None:
+                value -= np.vecdot(excess, counts)
             misses *= counts
             information += self.design.gram(np.divide(misses, denominator, out=denominator), rows)
             misses *= sign
@@ -59,20 +61,23 @@ class LogisticLikelihood:
         """Alone, at a small part of the cost. One row of parameters may stand for all members."""
         gradient = np.zeros((max(len(parameters), len(self.counts)), parameters.shape[1]))
         for rows in row_blocks(len(gradient), self.counts.shape[1]):
-            misses, _, sign = self._misses(parameters, rows)
+            misses, _, sign, _ = self._misses(parameters, rows)
             misses *= sign
             gradient -= self.design.totals(misses * self.counts[:, rows], rows)
         return gradient
 
-    def _misses(self, parameters: Batch, rows: slice) -> tuple[Batch, Batch, Vector]:
+    def _misses(self, parameters: Batch, rows: slice) -> tuple[Batch, Batch, Vector, Batch | None]:
         """The chance of the outcome not seen, and one more than its odds: in these, nothing
-        cancels as a risk nears 0 or 1. The sign is -1 for an event.
+        cancels as a risk nears 0 or 1. The sign is -1 for an event. Last comes what was cut off
+        any log odds too large to exponentiate.
         """
         sign = 1 - 2 * self.outcome[..., rows]
         odds = self.design.combine(parameters, rows)
         odds *= sign
+        excess = None
         if odds.max() > _LARGEST_EXPONENT:
+            excess = np.maximum(odds - _LARGEST_EXPONENT, 0)
             np.minimum(odds, _LARGEST_EXPONENT, out=odds)
         np.exp(odds, out=odds)
         denominator = odds + 1
-        return np.divide(odds, denominator, out=odds), denominator, sign
+        return np.divide(odds, denominator, out=odds), denominator, sign, excess

@@ -14,14 +14,24 @@ OTHER = "(other)"  # every level but those that a comparison names
 
 def with_references_named(terms: Terms, data: pd.DataFrame) -> pd.DataFrame:
     """The table with those levels renamed, where it leaves no doubt which they are."""
-    for variable in terms.variables:
-        if variable.levels and variable.levels[0] in (REFERENCE, OTHER):
-            renamed, data = _renamed(variable, data), data.copy(deep=False)
-            data[column_name(data, variable.name)] = renamed
+    for variable in _open(terms):
+        renamed, data = _renamed(variable, data)[0], data.copy(deep=False)
+        data[column_name(data, variable.name)] = renamed
     return data
 
 
-def _renamed(variable: Variable, data: pd.DataFrame) -> pd.Categorical:
+def references_in(terms: Terms, data: pd.DataFrame) -> dict[str, list[str]]:
+    """The table's levels that stand in for those."""
+    return {
+        variable.name: spare for variable in _open(terms) if (spare := _renamed(variable, data)[1])
+    }
+
+
+def _open(terms: Terms) -> list[Variable]:
+    return [v for v in terms.variables if v.levels and v.levels[0] in (REFERENCE, OTHER)]
+
+
+def _renamed(variable: Variable, data: pd.DataFrame) -> tuple[pd.Categorical, list[str]]:
     unnamed, *named = levels = variable.levels or ()
     theirs = as_categories(column_of(data, variable.name))
     known = {fold(level): place for place, level in enumerate(levels)}
@@ -49,4 +59,4 @@ def _renamed(variable: Variable, data: pd.DataFrame) -> pd.Categorical:
             f"be the reference. {advice}"
         )
     places = pd.Series([*(known.get(key, 0) for key in keys), -1]).to_numpy()
-    return pd.Categorical.from_codes(places[theirs.codes], levels)
+    return pd.Categorical.from_codes(places[theirs.codes], levels), spare

@@ -43,14 +43,6 @@ class Predictor(ABC):
     def values_in(self, data: pd.DataFrame) -> Values:
         return self.terms.values_in(data)
 
-    def outside(self, values: Values) -> dict[str, int]:
-        """How many of each number's values lie beyond those of the development data."""
-        return {
-            v.name: int(((values[v.name] < v.limits[0]) | (values[v.name] > v.limits[1])).sum())
-            for v in self.terms.variables
-            if v.limits
-        }
-
     def centres_in(self, data: pd.DataFrame, kind: str | None) -> Indices:
         """Each row's centre for a conditional prediction, or -1 for the average one."""
         unknown = np.full(len(data), -1)

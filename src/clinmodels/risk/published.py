@@ -83,7 +83,7 @@ def _named_numbers(coefficients: Any) -> dict[str, float]:
 
 def _estimates_in(table: pd.DataFrame) -> pd.Series:
     wanted = ("estimate", "coefficient", "coef", "beta", "b", "value")
-    column = next((column for column in table.columns if fold(column) in wanted), None)
+    column = next((c for name in wanted for c in table.columns if fold(c) == name), None)
     if column is None:
         raise DataError(
             "The table of coefficients needs their names in its first column, and the log odds or "

@@ -24,7 +24,7 @@ from clinmodels.risk.cohort import Cohort, gather
 from clinmodels.risk.fits import Use
 from clinmodels.risk.gaps import at_bedside, averaged, check_gaps, completed
 from clinmodels.risk.models.base import RiskModel, check_model
-from clinmodels.risk.models.predicted import outside_fact
+from clinmodels.risk.models.predicted import coding_facts
 from clinmodels.risk.predictor import has_column, kinds_given
 from clinmodels.risk.recipe import check_kind
 from clinmodels.risk.responses import response_in
@@ -68,7 +68,7 @@ def evaluate(
     found = evaluate_on(model, cohort, centre_of[cohort.rows], use, settle_seed(seed), reading)
     return replace(
         found,
-        _facts=[*found._facts, outside_fact(model, cohort.values)],
+        _facts=[*found._facts, *coding_facts(model._predictor.terms, table, cohort.values)],
         _seen_before=model._size == (len(cohort), cohort.outcome.events.sum()),
     )
 

@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from clinmodels.data.expressions import Values
+from clinmodels.data.terms import Terms
 from clinmodels.document import cells
 from clinmodels.document.blocks import Document, Fact, Facts, Plot, Section
 from clinmodels.document.result import Result
-from clinmodels.errors import listing
+from clinmodels.errors import listing, quoted
 from clinmodels.risk.models.base import RiskModel
+from clinmodels.risk.open_levels import references_in
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,7 +39,7 @@ class Predicted(Result):
             Fact("n", len(data), "Rows", f"{len(data):,}, of which {risks.count():,} have a risk"),
             Fact("mean_risk", risks.mean(), "Mean risk", cells.fixed(risks.mean())),
             _counts("missing", missing, "No risk, for lack of"),
-            outside_fact(model, values),
+            *coding_facts(predictor.terms, data, values),
             _counts("predictions", risks.attrs.get("kinds", {}), "Predictions"),
         ]
         if predictor.has_centre_effects:
@@ -60,9 +62,19 @@ class Predicted(Result):
         return figure
 
 
-def outside_fact(model: RiskModel, values: Values) -> Fact:
-    """Many such rows betray other units or codes."""
-    return _counts("outside", model._predictor.outside(values), "Outside the model's range")
+def coding_facts(terms: Terms, data: pd.DataFrame, values: Values) -> list[Fact]:
+    """What would betray a table in other units or codes than the model's."""
+    outside = {
+        v.name: int(((values[v.name] < v.limits[0]) | (values[v.name] > v.limits[1])).sum())
+        for v in terms.variables
+        if v.limits
+    }
+    references = references_in(terms, data)
+    text = "; ".join(f"{name} = {quoted(levels)}" for name, levels in references.items())
+    return [
+        _counts("outside", outside, "Outside the model's range"),
+        Fact("references", references, "Taken as the reference" if text else None, text),
+    ]
 
 
 def _counts(key: str, counts: Mapping[str, int], label: str) -> Fact:
