@@ -55,3 +55,11 @@ def test_an_empty_model_predicts_the_event_rate(lbw):
     measures = cm.validate(model, cm.Bootstrap(50), seed=1).measures["apparent"]
     assert measures["c_statistic"] == 0.5
     assert np.isnan(measures["calibration_slope"])
+
+
+@pytest.mark.parametrize("rule", [cm.Backward(0.05), cm.Forward(0.05)])
+def test_under_firth_a_separating_term_is_judged_by_the_penalised_likelihood(rule):
+    data = pd.DataFrame({"coma": [1] * 6 + [0] * 200, "died": [1] * 6 + [0, 1] * 100})
+    whole = cm.logistic("died ~ coma", data, penalty=cm.Firth()).coefficients.loc["coma"]
+    assert abs(whole["z"]) < 1.96 and whole["p"] < 0.02  # Wald's test misses it
+    assert cm.logistic("died ~ coma", data, penalty=cm.Firth(), select=rule).terms == ["coma"]

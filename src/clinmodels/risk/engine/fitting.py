@@ -108,6 +108,15 @@ class Fitter:
         statistics = wald_statistics(fits.parameters, fits.covariance, groups)
         return Tests.chi2(np.where(fits.converged[:, None], statistics, np.nan), df)
 
+    def separating(self, members: Indices, fits: Solution) -> Mask:
+        """The columns whose estimates are infinite, or would be but for Firth's penalty."""
+        width = self.design.width
+        if self.firth:
+            plain = copy.copy(self)
+            plain.firth = False
+            fits = plain.fit(members, fits.free[:, :width], near=fits)
+        return fits.infinite[:, :width]
+
     def drop_test(self, members: Indices, larger: Solution, dropped: Mask) -> Tests:
         """The likelihood-ratio test of leaving those columns out of each fit."""
         kept = larger.free[:, : self.design.width] & ~dropped

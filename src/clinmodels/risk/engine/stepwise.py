@@ -52,7 +52,7 @@ def unit_tests(
     else:
         # Wald's p is near 1 for a term that separates the outcome, however strong it is.
         tests = fitter.wald(fits, units.places)
-        exact = tested & (fits.infinite[:, : units.columns.shape[1]] @ units.columns.T)
+        exact = tested & (fitter.separating(members, fits) @ units.columns.T)
     for rows, which in _pairs(exact, fitter.capacity):
         larger = fits.take(rows)
         tests.put((rows, which), fitter.drop_test(members[rows], larger, units.columns[which]))
