@@ -75,17 +75,35 @@ def suggestion(wrong: object, choices: Iterable[object]) -> str:
     return f"Choose from {quoted(names.values(), most=12, last='or')}." if names else ""
 
 
+def as_given(value: object) -> str:
+    """A wrong argument in a message. A table or a column is only named, as it holds patients."""
+    text = repr(value)
+    bulky = getattr(value, "ndim", 0) or len(text) > 80 or "\n" in text
+    return f"this {type(value).__name__}" if bulky else text
+
+
 def check_choice(name: str, value: object, choices: Iterable[str]) -> None:
     allowed = list(choices)
     if not isinstance(value, str) or value not in allowed:
-        raise OptionError(f"{name} must be {quoted(allowed, 20, 'or')}, not {value!r}.")
+        raise OptionError(f"{name} must be {quoted(allowed, 20, 'or')}, not {as_given(value)}.")
 
 
-def check_count(name: str, value: object, least: int = 1) -> None:
+def check_count(name: str, value: object, least: int = 1, most: int | None = None) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise OptionError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+        raise OptionError(
+            f"{name} must be a whole number of at least {least}, not {as_given(value)}."
+        )
+    if most is not None and int(value) > most:
+        raise OptionError(f"{name} may be {most:,} at most, not {int(value):,}.")
 
 
 def check_share(name: str, value: object) -> None:
     if not isinstance(value, Real) or not 0 < float(value) < 1:
-        raise OptionError(f"{name} must lie between 0 and 1, not {value!r}.")
+        raise OptionError(f"{name} must lie between 0 and 1, not {as_given(value)}.")
+
+
+def check_flags(**flags: object) -> None:
+    """The text "no" would otherwise count as true."""
+    for name, value in flags.items():
+        if getattr(value, "ndim", 0) or value not in (True, False):
+            raise OptionError(f"{name} must be True or False, not {as_given(value)}.")

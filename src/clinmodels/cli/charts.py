@@ -33,7 +33,7 @@ class Showing:
     at: Annotated[tuple[str, ...], Parameter(allow_leading_hyphen=True)] = ()
     """A covariate's values in tables, as in age=2,5,10 or age=2:18:0.5 (from, to, step)."""
     bands: bool = False
-    """Add each centile's 95% limits to the chart and to --table."""
+    """Add each centile's 95% limits to the chart and to --out."""
 
     def options(self) -> dict[str, Any]:
         """For `Reference.showing`."""

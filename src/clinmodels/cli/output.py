@@ -2,15 +2,16 @@
 
 import json
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cyclopts import Group, Parameter
 
-from clinmodels.document.files import FIGURE_SUFFIXES, REPORT_SUFFIXES, check_output
-from clinmodels.errors import OptionError
+from clinmodels.document.files import FIGURE_SUFFIXES, REPORT_SUFFIXES, as_path, check_output
+from clinmodels.errors import Error, OptionError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,10 +40,11 @@ class Output:
         checked_path(self.report, REPORT_SUFFIXES, *inputs)
         checked_path(self.graph, FIGURE_SUFFIXES, *inputs)
 
-    def show(self, result: "Result") -> None:
+    def show(self, result: "Result", *writers: Callable[[], object]) -> None:
+        """The files come first, so that none is lost where the reader of a pipe has gone."""
         text = json.dumps(result.to_dict(), indent=2) if self.json else str(result)
         try:
-            self.write_files(result)
+            self.write_files(result, *writers)
         finally:  # a long run's numbers are not lost to a file that cannot be written
             print(text)
 
@@ -50,17 +52,23 @@ class Output:
         self,
         result: "Result",
         data: "pd.DataFrame",
+        cells: "pd.DataFrame",
         added: "pd.DataFrame",
         key: str,
         target: Path | None,
     ) -> None:
         """The user's rows with columns added: into the file if there is one, or else as CSV."""
+        from clinmodels.data.verbatim import in_their_style, with_types
         from clinmodels.document.plain import plain
         from clinmodels.document.sheets import save_table, with_columns, write_csv
 
+        if target is not None and target.suffix.lower() == ".xlsx":
+            rows, separator = with_columns(with_types(cells, data), added), ","
+        else:
+            theirs, ours, separator = in_their_style(cells, data, added)
+            rows = with_columns(theirs, ours)
         if target is not None:
-            save_table(with_columns(data, added), target)
-            self.show(result)
+            self.show(result, partial(save_table, rows, target, separator))
             return
         self.write_files(result)
         if self.json:
@@ -68,16 +76,29 @@ class Output:
                 json.dumps({**result.to_dict(), key: plain(added.reset_index(drop=True))}, indent=2)
             )
         else:
-            write_csv(with_columns(data, added), sys.stdout)
+            write_csv(rows, sys.stdout, separator)
             print(result, file=sys.stderr)
 
-    def write_files(self, result: "Result") -> None:
+    def write_files(self, result: "Result", *writers: Callable[[], object]) -> None:
+        """A file that cannot be written doesn't cost the others."""
+        failures = []
+        for write in (*writers, partial(self._report, result), partial(self._graph, result)):
+            try:
+                write()
+            except Error as error:
+                failures.append(error)
+        if failures:
+            raise failures[0]
+
+    def _report(self, result: "Result") -> None:
+        if self.report is not None:
+            result.report(self.report)
+
+    def _graph(self, result: "Result") -> None:
         if self.graph is not None:
             from clinmodels.document.figures import save_figure
 
-            save_figure(result.plot(self.plot), Path(self.graph).expanduser())
-        if self.report is not None:
-            result.report(self.report)
+            save_figure(result.plot(self.plot), as_path(self.graph))
 
 
 DEFAULT_OUTPUT = Output()

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Group, Parameter
 
-import clinmodels as cm
 from clinmodels.errors import printable
 
 if TYPE_CHECKING:
@@ -40,8 +39,15 @@ class Reading:
     """Columns of categories in which "A" is not "a", with commas between."""
 
     def read(self, path: str) -> "pd.DataFrame":
-        data = cm.read(
+        return self.with_cells(path, verbatim=False)[0]
+
+    def with_cells(self, path: str, verbatim: bool = True) -> tuple["pd.DataFrame", "pd.DataFrame"]:
+        """The table, and the same rows as the file has them."""
+        from clinmodels.data.reading import read_with_cells
+
+        data, cells = read_with_cells(
             path,
+            verbatim,
             where=self.where,
             missing=self.na,
             categorical=items(self.categorical),
@@ -56,7 +62,7 @@ class Reading:
         if assumed := data.attrs.get("assumed"):
             line = f"Assumed in reading {data.attrs['source']}: {'; '.join(assumed)}."
             print(printable(line), file=sys.stderr)
-        return data
+        return data, cells
 
 
 DEFAULT_READING = Reading()

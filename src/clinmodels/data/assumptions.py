@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from clinmodels.data.cells import MOST_NAMED_LEVELS, as_categories, means_numbers, spellings_of
-from clinmodels.data.spellings import alike, merged_spellings
+from clinmodels.data.spellings import lookalikes, merged_spellings
 from clinmodels.errors import listing, quoted
 
 
@@ -37,7 +37,7 @@ def assumed_of_column(column: pd.Series, name: str, named: bool = False) -> list
     level = dict(zip(names, names, strict=True)) if declared else merged_spellings(names, codes)
     merged = [f"{text!r} is {level[text]!r}" for text in sorted(level) if level[text] != text]
     notes = [f"in {name}, {listing(merged, most=3)}"] if merged else []
-    if apart := [group for group in alike(set(level.values())) if len(group) > 1]:
+    if apart := lookalikes(set(level.values())):
         notes.append(f"in {name}, {quoted(apart[0], most=3)} are different levels")
     digits = names and all(text.replace(".", "", 1).isdecimal() for text in names)
     if digits and not (declared or named) and not means_numbers(as_categories(column)):

@@ -7,7 +7,7 @@ import pandas as pd
 
 from clinmodels.data.numerals import NUMERAL, cells_of, matches
 from clinmodels.data.numerals import numbers_in as numbers_in
-from clinmodels.data.spellings import merged_spellings
+from clinmodels.data.spellings import level_key, merged_spellings
 from clinmodels.data.tables import fold
 from clinmodels.errors import DataError
 
@@ -101,7 +101,7 @@ def _recode(codes: np.ndarray, names: list[str], levels: pd.Index) -> pd.Categor
 
 def _order(level: str) -> tuple[int, float, list[str | int], str]:
     """Numbers by value, 'no' before 'yes', and 'stage 2' before 'stage 10'."""
-    key = fold(level)
+    key = level_key(level)
     if re.fullmatch(r"-?\d+(\.\d+)?", key):
         return 0, float(key), [], level
     parts = re.split(r"(\d{1,18})", key)

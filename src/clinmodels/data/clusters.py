@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from clinmodels.data.cells import as_categories, numbers_in
-from clinmodels.data.tables import column_of, fold
+from clinmodels.data.spellings import level_key
+from clinmodels.data.tables import column_of
 from clinmodels.data.variables import Variable, read_variable
 from clinmodels.numerics.arrays import Indices
 
@@ -48,11 +49,11 @@ def known_centres(centres: Variable, data: pd.DataFrame) -> Indices:
     """Each row's place among a model's centres, or -1. A centre is known by its name or code."""
     theirs = as_categories(column_of(data, centres.name))
     ours = centres.levels or ()
-    names = {fold(name): place for place, name in enumerate(ours)}
+    names = {level_key(name): place for place, name in enumerate(ours)}
     names |= {name: place for place, name in enumerate(ours)}
     codes = {code: place for place, code in enumerate(centres.codes)} if centres.coded else {}
     places = [
-        names.get(name, names.get(fold(name), codes.get(number, -1)))
+        names.get(name, names.get(level_key(name), codes.get(number, -1)))
         for name, number in zip(theirs.categories, numbers_in(theirs.categories), strict=True)
     ]
     return np.array([*places, -1], np.intp)[theirs.codes]

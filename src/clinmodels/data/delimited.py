@@ -26,7 +26,10 @@ _HEAD_CHARACTERS = 2_000_000
 _BLOCK_BYTES = 1 << 20
 
 
-def read_delimited(file: Path, encoding: str | None, header: int | None = None) -> pd.DataFrame:
+def read_delimited(
+    file: Path, encoding: str | None, header: int | None = None, verbatim: bool = False
+) -> pd.DataFrame:
+    """If `verbatim`, a missing value keeps its spelling."""
     head, content, found_encoding = _decode(file, encoding)
     if "\0\0\0" in head:
         raise DataError(f"{file.name} is not a text file. Give it the ending of its real format.")
@@ -38,8 +41,8 @@ def read_delimited(file: Path, encoding: str | None, header: int | None = None) 
         check_shape(file.name, 1, len(names))
         body = _Body(file.name, head, content, separator, rows[: place + 1], rows[place + 1 :])
         # Missing values are cheapest to find while parsing, but a row of NAs is not an empty row.
-        columns = body.columns(MISSING_SPELLINGS)
-        if empty_rows(columns).any():
+        columns = body.columns(("",) if verbatim else MISSING_SPELLINGS)
+        if not verbatim and empty_rows(columns).any():
             columns = body.columns(("",))
     except (csv.Error, pa.ArrowInvalid) as error:
         raise DataError(

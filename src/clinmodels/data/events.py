@@ -8,7 +8,7 @@ import pandas as pd
 from clinmodels.data.cells import NO, YES, level_name
 from clinmodels.data.expressions import Expression
 from clinmodels.data.formula import Part
-from clinmodels.data.tables import fold
+from clinmodels.data.spellings import level_key
 from clinmodels.data.terms import check_computable
 from clinmodels.data.variables import Variable, read_variable
 from clinmodels.errors import DataError, listing, option
@@ -77,7 +77,12 @@ def learn_event(
     variable = variables[part.name] if part.expression.column is not None else Variable(part.name)
     if censored and len(codes) == 1:
         codes = _with_censoring(variable, codes[0])
-    if censored and len(codes) == 1 and event is None and fold(variable.level_of(codes[0])) in YES:
+    if (
+        censored
+        and len(codes) == 1
+        and event is None
+        and level_key(variable.level_of(codes[0])) in YES
+    ):
         event = variable.level_of(codes[0])
     if len(codes) != 2 and not (censored and codes and event is not None):
         raise _not_status(variable, codes) if censored and codes else _not_binary(variable, codes)
@@ -114,7 +119,7 @@ def _evident_event(pair: Variable) -> float:
     first, second = levels = [pair.level_of(code) for code in pair.codes]
     votes = {1.0} if pair.coded and pair.codes == (0.0, 1.0) else set()
     for yes, no in (levels, levels[::-1]):
-        if fold(yes) in YES and fold(no) in NO:
+        if level_key(yes) in YES and level_key(no) in NO:
             votes.add(pair.code_of(yes))
     if len(votes) != 1:
         raise DataError(

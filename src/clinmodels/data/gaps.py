@@ -14,7 +14,7 @@ from clinmodels.data.cells import level_name, numbers_in
 from clinmodels.data.labelled import ValueLabels
 from clinmodels.data.numerals import whole_numbers
 from clinmodels.data.tables import column_position, fold
-from clinmodels.errors import DataError, OptionError, listing
+from clinmodels.errors import DataError, OptionError, as_given, listing
 
 Codes = str | float | Iterable[str | float]
 
@@ -26,7 +26,9 @@ def several(name: str, values: Any) -> list[Any]:
     many = isinstance(values, Iterable) and not isinstance(values, str | bytes)
     found = list(values) if many else [] if values is None else [values]
     if not all(isinstance(value, str | int | float | np.number) for value in found):
-        raise OptionError(f"{name} takes a name or a number, or a list of them, not {values!r}.")
+        raise OptionError(
+            f"{name} takes a name or a number, or a list of them, not {as_given(values)}."
+        )
     return found
 
 

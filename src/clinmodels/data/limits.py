@@ -1,10 +1,19 @@
-"""How large a table may be. Past these, a refusal comes before the work."""
+"""How large a table or a job may be. Past these, a refusal comes before the work."""
 
 from clinmodels.errors import DataError
 
 MOST_BYTES = 2_000_000_000
 MOST_COLUMNS = 20_000
 MOST_CELLS = 500_000_000
+# Between these, the squares and cubes of a column's values are still numbers.
+SMALLEST, LARGEST = 1e-50, 1e50
+
+MOST_REPS = 1_000_000  # resamples, or repetitions of a study
+MOST_FOLDS = 100_000
+MOST_ROUNDS = 10_000  # of what is repeated inside a job: sweeps, steps, inner resamples
+MOST_IMPUTATIONS = 10_000
+MOST_GROUPS = 1000
+MOST_JOBS = 1024
 
 
 def check_bytes(name: str, size: int) -> None:

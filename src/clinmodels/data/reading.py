@@ -66,17 +66,39 @@ def read(
 
     >>> data = cm.read("births.xlsx", missing=999, where="age >= 18")
     """
+    return read_with_cells(
+        path, False, categorical, numeric, missing, encoding, where, sheet, header, decimal, dates,
+        keep_case,
+    )[0]  # fmt: skip
+
+
+def read_with_cells(
+    path: str | os.PathLike[str],
+    verbatim: bool,
+    categorical: str | Iterable[str],
+    numeric: str | Iterable[str],
+    missing: Codes | Mapping[str, Codes],
+    encoding: str | None,
+    where: str | None,
+    sheet: str | int | None,
+    header: int | None,
+    decimal: str | None,
+    dates: str | None,
+    keep_case: str | Iterable[str],
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The table and, if `verbatim`, the same rows before anything was made of their cells."""
     file = locate(path)
     _check_options(
         file, sheet=sheet, header=header, encoding=encoding, decimal=decimal, dates=dates
     )
     try:
-        data, value_labels = _stored(file, sheet, header, encoding)
+        data, value_labels = _stored(file, sheet, header, encoding, verbatim)
     except OSError as error:
         raise DataError(f"Cannot read {path}: {error.strerror or error}.") from None
     data.attrs["source"] = file.name
     data.attrs |= {key: value for key, value in (("decimal", decimal), ("dates", dates)) if value}
     data = as_table(data)
+    cells = apply_labels(data.copy(), value_labels) if verbatim else data.iloc[:, :0]
     numbers, factors, exact = (
         [column_name(data, name) for name in several(kind, names)]
         for kind, names in (
@@ -107,7 +129,10 @@ def read(
     if repeated := [name for name, count in Counter(data.columns).items() if count > 1]:
         assume(data, f"the columns that share a name ({quoted(repeated)}) are not needed")
     pa.default_memory_pool().release_unused()  # the file's text, which is several times the table
-    return data if where is None else rows_where(data, where)
+    if where is None:
+        return data, cells
+    data = rows_where(data, where)
+    return data, cells.loc[data.index]
 
 
 def example(name: str) -> pd.DataFrame:
@@ -128,7 +153,7 @@ def locate(path: str | os.PathLike[str]) -> Path:
         if name not in files:
             raise DataError(f"There is no example {name!r}. {suggestion(name, files)}")
         return files[name]
-    file = Path(path).expanduser()
+    file = Path(os.path.expanduser(path))  # noqa: PTH111 - Path's raises on ~$book.xlsx
     if not os.path.isfile(file):  # noqa: PTH113 - unlike Path's, it never raises
         raise DataError(f"There is no file '{path}'.")
     return file
@@ -154,7 +179,7 @@ def _check_options(file: Path, **options: object) -> None:
 
 
 def _stored(
-    file: Path, sheet: str | int | None, header: int | None, encoding: str | None
+    file: Path, sheet: str | int | None, header: int | None, encoding: str | None, verbatim: bool
 ) -> tuple[pd.DataFrame, ValueLabels]:
     """The table as the file stores it."""
     check_bytes(file.name, file.stat().st_size)
@@ -165,7 +190,7 @@ def _stored(
         return read_parquet(file), {}
     if suffix in _WORKBOOKS:
         return read_workbook(file, sheet, header), {}
-    return read_delimited(file, encoding, header), {}
+    return read_delimited(file, encoding, header, verbatim), {}
 
 
 def _restore_dates(data: pd.DataFrame) -> None:

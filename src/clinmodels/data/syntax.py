@@ -12,7 +12,7 @@ from clinmodels.data.numerals import LONGEST_EXACT
 from clinmodels.errors import DataError, FormulaError, suggestion
 
 MOST_CHARACTERS = 20_000
-_MOST_DEPTH = 150
+_MOST_DEPTH = 90  # a saved model spends two levels of JSON on each, and pydantic reads 200
 
 _TOKEN = re.compile(
     r"""(?P<text>"[^"]*"|'[^']*')
@@ -105,7 +105,10 @@ class Source:
 
     def expression(self, node: ast.expr, depth: int = 0) -> Expression:
         if depth > _MOST_DEPTH:
-            raise FormulaError(f"An expression may nest {_MOST_DEPTH} operations at most.")
+            raise FormulaError(
+                f"An expression may nest {_MOST_DEPTH} operations at most. Put brackets round the "
+                f"parts of a long sum."
+            )
 
         def walk(*nodes: ast.expr) -> list[Expression]:
             return [self.expression(part, depth + len(nodes).bit_length()) for part in nodes]

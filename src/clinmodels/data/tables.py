@@ -14,7 +14,7 @@ from typing import Any
 import pandas as pd
 
 from clinmodels.data.limits import check_shape
-from clinmodels.errors import DataError, suggestion
+from clinmodels.errors import DataError, OptionError, as_given, suggestion
 
 
 class ByColumn(dict[str, Any]):
@@ -87,6 +87,8 @@ def column_of(data: pd.DataFrame, name: Hashable) -> pd.Series:
 
 
 def column_position(data: pd.DataFrame, name: Hashable) -> int:
+    if not isinstance(name, Hashable):
+        raise OptionError(f"A column is given by its name, in quotes, not as {as_given(name)}.")
     columns = data.columns.tolist()
     for spell in (str, _header):
         wanted = spell(name)

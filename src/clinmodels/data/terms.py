@@ -12,6 +12,7 @@ import pandas as pd
 from clinmodels.data.cells import level_name
 from clinmodels.data.expressions import Expression, Values, check_numeric
 from clinmodels.data.formula import Formula, Part
+from clinmodels.data.limits import LARGEST
 from clinmodels.data.tables import row_name
 from clinmodels.data.variables import Variable
 from clinmodels.errors import DataError, FormulaError, listing
@@ -157,7 +158,7 @@ def check_computable(
         return
     result = expression.evaluate(values)
     valid = np.isin(result, part.codes) if isinstance(part, Component) and part.codes else None
-    wrong = among & ~(np.isfinite(result) if valid is None else valid)
+    wrong = among & ~(np.abs(result) <= LARGEST if valid is None else valid)
     for name in expression.columns:
         wrong &= ~np.isnan(values[name])
     if wrong.any():
@@ -166,6 +167,8 @@ def check_computable(
             f"{name} is {level_name(values[name][row])}" for name in expression.columns
         )
         problem = "cannot be computed" if valid is None else "has a level new to the model"
+        if valid is None and np.isfinite(result[row]):
+            problem = "is too large to work with"
         raise DataError(f"{part.subject} {problem} in {row_name(data, row)}, where {inputs}.")
 
 

@@ -8,9 +8,10 @@ from pandas.api import types
 
 from clinmodels.data.cells import as_categories, level_name, means_numbers, numbers_in
 from clinmodels.data.dates import holds_dates, holds_times
+from clinmodels.data.limits import LARGEST, SMALLEST
 from clinmodels.data.numerals import NUMERAL
-from clinmodels.data.spellings import alike, case_matters
-from clinmodels.data.tables import codes_of, column_name, column_of, fold, label_of, row_name
+from clinmodels.data.spellings import alike, case_matters, level_key
+from clinmodels.data.tables import codes_of, column_name, column_of, label_of, row_name
 from clinmodels.errors import DataError, option, quoted, suggestion
 from clinmodels.numerics.arrays import Mask, Vector
 
@@ -83,12 +84,12 @@ class Variable:
         known = dict(zip(self.levels or (), self.codes, strict=False))
         if all(name in known for name in names):
             return [known[name] for name in names]
-        groups = {fold(group[0]): group for group in alike(known)}
+        groups = {level_key(group[0]): group for group in alike(known)}
 
         def find(name: str) -> float | None:
             if name in known:
                 return known[name]
-            group = groups.get(fold(name), [])
+            group = groups.get(level_key(name), [])
             same = len(group) == 1 and not case_matters([*group, name], groups)
             return known[group[0]] if same else None
 
@@ -107,11 +108,11 @@ def read_variable(
     if not categorical or column.dtype.kind in "mM":
         _refuse_dates(column, name)
     if _is_number(column) and not categorical:
-        return variable, numbers_of(data, name)
+        return variable, measurements_of(data, name)
     categories = as_categories(column)
     declared = categorical or isinstance(column.dtype, pd.CategoricalDtype)
     if not declared and means_numbers(categories):
-        return variable, numbers_of(data, name)
+        return variable, measurements_of(data, name)
     levels = tuple(categories.categories.tolist())
     codes = _codes(data, name, categories.categories)
     coded = not np.isnan(codes).any() and len(set(codes)) == len(codes)
@@ -137,6 +138,23 @@ def numbers_of(data: pd.DataFrame, name: str) -> Vector:
     if np.isinf(values).any():
         row = row_name(data, int(np.isinf(values).argmax()))
         raise DataError(f"Column {name!r} is infinite in {row}. Correct it, or leave it empty.")
+    if (huge := np.abs(values) > LARGEST).any():
+        raise DataError(
+            f"Column {name!r} has {values[huge][0]:g} in {row_name(data, int(huge.argmax()))}, "
+            "which is too large to work with. If it is a code for a missing value, name it with "
+            f"{option('cm.read(..., missing=)', '--na')}."
+        )
+    return values
+
+
+def measurements_of(data: pd.DataFrame, name: str) -> Vector:
+    """The numbers of a column whose spread an analysis will divide by."""
+    values = numbers_of(data, name)
+    if 0 < np.fmax.reduce(np.abs(values)) < SMALLEST:
+        raise DataError(
+            f"Column {name!r} has only values below {SMALLEST:g}, which are too small to work "
+            "with. Give it in another unit."
+        )
     return values
 
 

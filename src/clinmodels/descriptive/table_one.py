@@ -14,7 +14,7 @@ from clinmodels.descriptive.choosing import (
 )
 from clinmodels.descriptive.comparisons import SIMULATED
 from clinmodels.descriptive.result import TableOne
-from clinmodels.errors import DataError, OptionError, check_choice, quoted
+from clinmodels.errors import DataError, OptionError, check_choice, check_flags, quoted
 from clinmodels.resampling.seeds import settle_seed
 
 
@@ -55,6 +55,7 @@ def describe(
     0.082
     """
     data, seed = as_table(data), settle_seed(seed)
+    check_flags(tests=tests)
     check_choice("The summary", summary, ("auto", "mean", "median"))
     by = None if by is None else column_name(data, by)
     chosen = _chosen_summaries(names_in(data, mean), names_in(data, median))

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from clinmodels.errors import OutputError, listing
+from clinmodels.errors import OptionError, OutputError, as_given, listing
 
 PathLike = str | os.PathLike[str]
 REPORT_SUFFIXES = (".html", ".docx")
@@ -14,11 +14,17 @@ FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 TABLE_SUFFIXES = (".csv", ".xlsx")
 
 
+def as_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise OptionError(f"A file's path is needed, not {as_given(path)}.")
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - Path's raises on ~$book.xlsx
+
+
 def check_output(
     path: PathLike, suffixes: Collection[str], inputs: Iterable[PathLike] = ()
 ) -> Path:
     """Refuse a path that cannot or must not be written, before any work is spent on it."""
-    target = Path(path).expanduser()
+    target = as_path(path)
     if target.suffix.lower() not in suffixes:
         raise OutputError(f"'{path}' must end in {listing(suffixes, last='or')}.")
     try:
@@ -26,13 +32,15 @@ def check_output(
             raise OutputError(f"Cannot write '{path}': there is no folder '{target.parent}'.")
         if target.is_dir():
             raise OutputError(f"Cannot write '{path}': it is a folder.")
-        sources = [Path(source).expanduser() for source in inputs]
+        sources = [as_path(source) for source in inputs]
         if target.exists() and any(s.exists() and target.samefile(s) for s in sources):
             raise OutputError(f"'{path}' is also an input. Choose another name for the output.")
     except OSError as error:
         raise OutputError(f"Cannot write '{path}': {error.strerror}.") from None
     if not os.access(target.parent, os.W_OK):
         raise OutputError(f"Cannot write '{path}': its folder is read-only.")
+    if target.exists() and not os.access(target, os.W_OK):
+        raise OutputError(f"Cannot write '{path}': it is read-only.")
     return target
 
 

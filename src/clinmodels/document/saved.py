@@ -6,11 +6,10 @@ nothing in a file is ever run.
 
 import json
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, TypeVar
 
 from clinmodels import __version__
-from clinmodels.document.files import PathLike, check_output, replacing
+from clinmodels.document.files import PathLike, as_path, check_output, replacing
 from clinmodels.errors import DataError
 
 T = TypeVar("T")
@@ -63,7 +62,7 @@ def write_saved(path: PathLike, kind: str, form: Form) -> None:
 
 
 def read_saved(path: PathLike) -> SavedFile:
-    file = Path(path).expanduser()
+    file = as_path(path)
     try:
         if file.stat().st_size > _MOST_BYTES:
             raise DataError(

@@ -14,10 +14,10 @@ from clinmodels.errors import OutputError
 
 _MOST_EXCEL_ROWS = 1_048_575
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"\s*[-+]?[\d.,]*([eE][-+]?\d+)?\s*")
+_INERT = re.compile(r"\s*([-+]?[\d.,]*([eE][-+]?\d+)?|[-+/]+)\s*")  # a number, or a grade: ++
 
 
-def save_table(table: pd.DataFrame, target: Path) -> None:
+def save_table(table: pd.DataFrame, target: Path, separator: str = ",") -> None:
     """Without the index."""
     if target.suffix.lower() == ".xlsx" and len(table) > _MOST_EXCEL_ROWS:
         raise OutputError(f"Excel holds {_MOST_EXCEL_ROWS:,} rows, not {len(table):,}. Use .csv.")
@@ -25,7 +25,7 @@ def save_table(table: pd.DataFrame, target: Path) -> None:
         if target.suffix.lower() == ".csv":
             # Without the byte-order mark, Excel would take the text for the local encoding.
             with scratch.open("w", encoding="utf-8-sig", newline="") as stream:
-                write_csv(table, stream)
+                write_csv(table, stream, separator)
         else:
             options = {
                 "strings_to_formulas": False,
@@ -50,7 +50,7 @@ def with_columns(table: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([table, added.set_axis(names, axis=1)], axis=1)
 
 
-def write_csv(table: pd.DataFrame, stream: IO[str]) -> None:
+def write_csv(table: pd.DataFrame, stream: IO[str], separator: str = ",") -> None:
     safe = table.rename(columns=_defused)
     for place, kind in enumerate(table.dtypes):
         if types.is_string_dtype(kind) or isinstance(kind, pd.CategoricalDtype):
@@ -60,11 +60,11 @@ def write_csv(table: pd.DataFrame, stream: IO[str]) -> None:
             }
             if changes:
                 safe.isetitem(place, column.astype(object).replace(changes))
-    safe.to_csv(stream, index=False, lineterminator="\n")
+    safe.to_csv(stream, sep=separator, index=False, lineterminator="\n")
 
 
 def _defused(cell: object) -> object:
     """CSV has no types, so text that starts like a formula gets a spreadsheet's mark for text."""
-    if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
+    if isinstance(cell, str) and _FORMULA.match(cell) and not _INERT.fullmatch(cell):
         return f"'{cell}"
     return cell

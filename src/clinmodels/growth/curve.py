@@ -7,6 +7,7 @@ from math import comb
 
 import numpy as np
 
+from clinmodels.errors import check_flags
 from clinmodels.growth.structure import Structure
 from clinmodels.numerics.arrays import Matrix, Vector
 from clinmodels.numerics.patterns import Patterns
@@ -16,6 +17,9 @@ from clinmodels.numerics.patterns import Patterns
 class Curve:
     quadratic: bool = False
     equal_variances: bool = False
+
+    def __post_init__(self) -> None:
+        check_flags(quadratic=self.quadratic, equal_variances=self.equal_variances)
 
     @property
     def factors(self) -> tuple[str, ...]:

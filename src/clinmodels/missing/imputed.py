@@ -13,7 +13,7 @@ from clinmodels.data.variables import Variable
 from clinmodels.document import cells
 from clinmodels.document.blocks import Block, Document, Fact, Facts, Paragraph, Plot, Section, Table
 from clinmodels.document.result import Result, view
-from clinmodels.errors import DataError, OptionError, listing, option, suggestion
+from clinmodels.errors import DataError, OptionError, check_flags, listing, option, suggestion
 from clinmodels.missing.columns import arrange
 from clinmodels.missing.convergence import autocorrelations, r_hat, r_hat_limit
 from clinmodels.missing.imputers import Chained, Imputer, MultivariateNormal, column_names
@@ -69,6 +69,7 @@ class Imputed(Result):
 
         >>> long = cm.impute(cm.example("airquality"), seed=1).stacked()
         """
+        check_flags(original=original)
         for name in {"_imputation", "_row"}.intersection(self._data.columns):
             raise DataError(f"The data already have a column {name!r}. Rename it.")
         tables = [self._data] * original + self.datasets

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 
-from clinmodels.errors import OptionError, check_count, listing, option
+from clinmodels.data.limits import MOST_IMPUTATIONS, MOST_ROUNDS
+from clinmodels.errors import OptionError, as_given, check_count, listing, option
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Chained:
 
     def __post_init__(self) -> None:
         _settle(self)
-        check_count(option("sweeps", "--sweeps"), self.sweeps)
+        check_count(option("sweeps", "--sweeps"), self.sweeps, most=MOST_ROUNDS)
         check_count(option("donors", "--donors"), self.donors)
 
     def __str__(self) -> str:
@@ -55,7 +56,7 @@ class MultivariateNormal:
 
     def __post_init__(self) -> None:
         _settle(self)
-        check_count(option("steps", "--steps"), self.steps)
+        check_count(option("steps", "--steps"), self.steps, most=MOST_ROUNDS)
 
     def __str__(self) -> str:
         return (
@@ -70,7 +71,7 @@ Imputer = Chained | MultivariateNormal
 def check_imputer(imputer: object) -> None:
     if not isinstance(imputer, Imputer):
         raise OptionError(
-            f"The imputer must be cm.Chained() or cm.MultivariateNormal(), not {imputer!r}."
+            f"The imputer must be cm.Chained() or cm.MultivariateNormal(), not {as_given(imputer)}."
         )
 
 
@@ -82,7 +83,7 @@ def column_names(names: object) -> tuple[str, ...]:
 
 def _settle(imputer: Imputer) -> None:
     # One imputation would pass the imputed values off as measured.
-    check_count(option("m", "--imputations"), imputer.m, least=2)
+    check_count(option("m", "--imputations"), imputer.m, least=2, most=MOST_IMPUTATIONS)
     object.__setattr__(imputer, "auxiliary", column_names(imputer.auxiliary))
 
 

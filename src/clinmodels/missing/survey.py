@@ -9,12 +9,9 @@ from pandas.api import types
 
 from clinmodels.data.tables import column_name, column_of
 from clinmodels.data.variables import Variable, read_variable
-from clinmodels.errors import DataError
 from clinmodels.missing.columns import MOST_FIXED_LEVELS
 from clinmodels.missing.imputers import column_names
 from clinmodels.numerics.arrays import Mask, Vector
-
-_LARGEST = 1e100  # sums of squares must not overflow
 
 
 @dataclass(frozen=True)
@@ -43,11 +40,6 @@ def survey(data: pd.DataFrame, names: Sequence[str]) -> Survey:
             variable, numbers = read_variable(data, name)
             gaps[name] = np.isnan(numbers)
             observed = numbers[~gaps[name]]
-            if np.abs(observed).max(initial=0) > _LARGEST:
-                raise DataError(
-                    f"Column {name!r} holds {max(observed, key=abs):g}, which is too large to work "
-                    "with. If it is a code for a missing value, leave those cells empty."
-                )
             levels = len(pd.unique(observed)) if variable.levels else 0
             if levels > max(MOST_FIXED_LEVELS, 0.9 * len(observed)):
                 aside[name] = "looks like an identifier or free text"

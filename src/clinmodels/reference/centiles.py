@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from clinmodels.data.formula import parse_formula
 from clinmodels.data.rows import complete_rows
 from clinmodels.data.tables import as_table, label_of, row_name
-from clinmodels.data.variables import numbers_of, read_variable
+from clinmodels.data.variables import measurements_of, numbers_of, read_variable
 from clinmodels.errors import DataError, Error, FormulaError, check_choice, listing, option
 from clinmodels.numerics.arrays import Vector
 from clinmodels.reference.charts import Atlas, Groups, Measure, Quantity
@@ -58,7 +58,7 @@ def centiles(
     check_choice(option("model", "--model"), model, ("lms", "normal", "auto"))
     check_choice(option("outliers", "--outliers"), outliers, ("omit", "keep"))
     degrees, limits = checked_edf(edf, len(covariates)), checked_limits(abnormal, measures)
-    known = {name: numbers_of(data, name) for name in covariates}
+    known = {name: measurements_of(data, name) for name in covariates}
     groups = None if by is None else _groups(data, by, known, measures)
 
     done, fits, accounts, failures = [], {}, {}, {}

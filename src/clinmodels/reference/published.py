@@ -10,7 +10,7 @@ from clinmodels.data.reading import read
 from clinmodels.data.tables import column_name, column_of, fold, row_name, source_of
 from clinmodels.data.variables import numbers_of, read_variable
 from clinmodels.document.files import PathLike
-from clinmodels.errors import DataError, OptionError, check_choice, option, quoted
+from clinmodels.errors import DataError, OptionError, as_given, check_choice, option, quoted
 from clinmodels.numerics.arrays import Matrix, Vector
 from clinmodels.reference.charts import Atlas, Chart, Groups, Measure, Quantity
 from clinmodels.reference.curves import Grid, Model
@@ -58,6 +58,9 @@ def read_reference(
     >>> cdc = cm.read_reference("bmiagerev.csv", measure="bmi", tails="cdc", unit="years")
     """
     check_choice(option("tails", "--tails"), tails, TAIL_RULES)
+    for role, column in (("measure", measure), ("covariate", covariate), ("by", by)):
+        if not isinstance(column, str | None):
+            raise OptionError(f"{role} must be a column's name, not {as_given(column)}.")
     table = _without_repeated_headings(read(path))
     layout = _layout(table, covariate, by)
     heading = layout.covariates[0]

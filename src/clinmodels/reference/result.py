@@ -14,7 +14,7 @@ from clinmodels.document.blocks import Document, Plot, Section
 from clinmodels.document.files import TABLE_SUFFIXES, PathLike, check_output
 from clinmodels.document.result import Result, view
 from clinmodels.document.sheets import save_table
-from clinmodels.errors import OptionError, check_choice
+from clinmodels.errors import OptionError, check_choice, check_flags
 from clinmodels.reference import describing, diagnostics, scoring
 from clinmodels.reference.bands import centile_band
 from clinmodels.reference.charts import Atlas, Chart, Measure
@@ -63,6 +63,7 @@ class Reference(Result):
 
         >>> reference.showing(range(2, 19), centiles=[5, 50, 95]).report("bmi.html")
         """
+        check_flags(bands=bands)
         given = given_values(at, [covariate.name for covariate in self._atlas.covariates])
         shown = Shown(given or None, tuple(checked_centiles(centiles)), bands)
         if given:
@@ -118,7 +119,9 @@ class Reference(Result):
         wanted = checked_centiles(self._shown.centiles if centiles is None else centiles)
         values = (covariates or self._shown.at) if at is None else at
         table = centile_table(self._atlas, values, wanted)
-        if self._shown.bands if bands is None else bands:
+        bands = self._shown.bands if bands is None else bands
+        check_flags(bands=bands)
+        if bands:
             table = table.join(self._bands(table, wanted))
         if target is not None:
             save_table(table, target)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from clinmodels.data.limits import MOST_JOBS
 from clinmodels.errors import OptionError, check_count, option
 from clinmodels.resampling.progress import progress_bar
 
@@ -88,11 +89,11 @@ def _threads(work: Callable[[range], Any], workers: int) -> Iterator[Pool]:
 
 
 def _workers(n_jobs: int | None) -> int:
-    if n_jobs is None or n_jobs == -1:
+    if n_jobs is None or (isinstance(n_jobs, int) and n_jobs == -1):
         if hasattr(os, "sched_getaffinity"):
             return len(os.sched_getaffinity(0))
         return os.cpu_count() or 1
-    check_count(option("n_jobs", "--jobs"), n_jobs)
+    check_count(option("n_jobs", "--jobs"), n_jobs, most=MOST_JOBS)
     return n_jobs
 
 

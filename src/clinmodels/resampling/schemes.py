@@ -2,6 +2,7 @@
 
 from dataclasses import KW_ONLY, dataclass
 
+from clinmodels.data.limits import MOST_FOLDS, MOST_REPS, MOST_ROUNDS
 from clinmodels.errors import OptionError, check_choice, check_count, check_share, option
 
 
@@ -30,8 +31,8 @@ class Bootstrap:
     inner: int = 25
 
     def __post_init__(self) -> None:
-        check_count(option("reps", "--reps"), self.reps)
-        check_count("inner", self.inner, least=5)
+        check_count(option("reps", "--reps"), self.reps, most=MOST_REPS)
+        check_count("inner", self.inner, least=5, most=MOST_ROUNDS)
         _check_unit(self.unit)
         intervals = option("intervals", "--intervals")
         check_choice(intervals, self.intervals, ("shifted", "two-stage"))
@@ -58,8 +59,8 @@ class KFold:
     unit: str | None = None
 
     def __post_init__(self) -> None:
-        check_count(option("k", "--folds"), self.k, least=2)
-        check_count(option("repeats", "--repeats"), self.repeats)
+        check_count(option("k", "--folds"), self.k, least=2, most=MOST_FOLDS)
+        check_count(option("repeats", "--repeats"), self.repeats, most=MOST_ROUNDS)
         _check_unit(self.unit)
 
 

@@ -44,7 +44,8 @@ def logistic(
 
     >>> model = cm.logistic("low ~ age + lwt + race + smoke", cm.example("lbw"))
     """
-    intercepts = intercepts or ("common" if cluster is None else "random")
+    if intercepts is None:
+        intercepts = "common" if cluster is None else "random"
     recipe = Recipe(formula, select, penalty, shrink, impute, cluster, intercepts)
     intervals = _intervals(recipe, intervals, profile=intercepts != "random")
     table = as_table(data)

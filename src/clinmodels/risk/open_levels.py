@@ -3,7 +3,8 @@
 import pandas as pd
 
 from clinmodels.data.cells import as_categories, level_name, numbers_in
-from clinmodels.data.tables import codes_of, column_name, column_of, fold
+from clinmodels.data.spellings import level_key
+from clinmodels.data.tables import codes_of, column_name, column_of
 from clinmodels.data.terms import Terms
 from clinmodels.data.variables import Variable
 from clinmodels.errors import DataError, quoted
@@ -34,10 +35,10 @@ def _open(terms: Terms) -> list[Variable]:
 def _renamed(variable: Variable, data: pd.DataFrame) -> tuple[pd.Categorical, list[str]]:
     unnamed, *named = levels = variable.levels or ()
     theirs = as_categories(column_of(data, variable.name))
-    known = {fold(level): place for place, level in enumerate(levels)}
+    known = {level_key(level): place for place, level in enumerate(levels)}
     codes = codes_of(data, column_name(data, variable.name))
     spellings = [
-        [fold(level) for level in theirs.categories],
+        [level_key(level) for level in theirs.categories],
         [
             level_name(codes.get(n, x))
             for n, x in zip(theirs.categories, numbers_in(theirs.categories), strict=True)
@@ -45,7 +46,7 @@ def _renamed(variable: Variable, data: pd.DataFrame) -> tuple[pd.Categorical, li
     ]
     keys = max(spellings, key=lambda names: sum(name in known for name in names))
     spare = [level for level, key in zip(theirs.categories, keys, strict=True) if key not in known]
-    absent = [level for level in named if fold(level) not in keys]
+    absent = [level for level in named if level_key(level) not in keys]
     advice = "Name all the levels, giving the reference a coefficient of 0."
     if spare and absent:
         raise DataError(

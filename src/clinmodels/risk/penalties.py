@@ -4,7 +4,8 @@ import math
 from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 
-from clinmodels.errors import OptionError, check_count, option
+from clinmodels.data.limits import MOST_ROUNDS
+from clinmodels.errors import OptionError, check_count, check_flags, option
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,9 @@ class Firth:
     _: KW_ONLY
     correct_intercept: bool = False
 
+    def __post_init__(self) -> None:
+        check_flags(correct_intercept=self.correct_intercept)
+
     def __str__(self) -> str:
         return "Firth's penalty" + (", intercept refitted" if self.correct_intercept else "")
 
@@ -30,9 +34,10 @@ class Tuned:
     folds: int = 10
 
     def __post_init__(self) -> None:
-        check_count("folds", self.folds, least=2)
+        check_count("folds", self.folds, least=2, most=MOST_ROUNDS)
         given = self.strength
-        if given is not None and not (isinstance(given, Real) and 0 < float(given) < math.inf):
+        number = isinstance(given, Real) and not isinstance(given, bool)
+        if given is not None and not (number and 0 < float(given) < math.inf):
             name = option("strength", "--strength")
             raise OptionError(f"{name} must be a positive number, not {given!r}.")
 

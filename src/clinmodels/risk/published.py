@@ -16,7 +16,15 @@ from clinmodels.data.formula import Formula, parse_formula
 from clinmodels.data.tables import fold
 from clinmodels.data.terms import Terms, learn_terms
 from clinmodels.data.variables import Variable, numbers_of
-from clinmodels.errors import DataError, FormulaError, OptionError, check_share, option, quoted
+from clinmodels.errors import (
+    DataError,
+    FormulaError,
+    OptionError,
+    as_given,
+    check_share,
+    option,
+    quoted,
+)
 from clinmodels.risk.equation import Equation, Hazard
 from clinmodels.risk.models.record import Record, bare_table
 from clinmodels.risk.models.regression import RegressionModel
@@ -45,6 +53,10 @@ def published(
 
     >>> model = cm.published("low ~ age + ht", {"Intercept": 0.3, "age": -0.05, "ht": 1.2})
     """
+    if not (isinstance(centre, Real) and np.isfinite(float(centre))):
+        raise OptionError(
+            f"{option('centre', '--centre')} must be a number, not {as_given(centre)}."
+        )
     parsed = parse_formula(formula)
     given = _named_numbers(coefficients)
     terms = _terms(parsed, given)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from clinmodels.errors import OptionError, check_choice, option
+from clinmodels.errors import OptionError, as_given, check_choice, option
 from clinmodels.missing.imputers import Chained, Imputer, MultivariateNormal
 from clinmodels.risk.penalties import Firth, Lasso, Penalty, Ridge, Tuned
 from clinmodels.risk.selection import TEST_NAMES, Backward, Forward, Selection
@@ -75,7 +75,7 @@ class Recipe:
 def check_kind(name: str, value: object, *kinds: type) -> None:
     if value is not None and not isinstance(value, kinds):
         choices = " or ".join(f"cm.{kind.__name__}()" for kind in kinds)
-        raise OptionError(f"{name} must be {choices}, not {value!r}.")
+        raise OptionError(f"{name} must be {choices}, not {as_given(value)}.")
 
 
 def _selection_steps(rule: Selection) -> list[str]:

@@ -1,10 +1,11 @@
 """Rules for selecting terms, as a user states them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar
 
-from clinmodels.errors import OptionError, check_choice, check_share, option
+from clinmodels.data.gaps import several
+from clinmodels.errors import OptionError, check_choice, check_flags, check_share, option
 
 TEST_NAMES = {"wald": "Wald", "lr": "likelihood-ratio"}
 
@@ -24,6 +25,7 @@ class _Rule:
             object.__setattr__(self, name, value)
 
     def _check(self, p_remove: float | None, p_enter: float | None) -> None:
+        check_flags(both_ways=self.both_ways)
         remove, enter = option("p_remove", "--pr"), option("p_enter", "--pe")
         criterion = option("criterion", "--criterion")
         for name, p in (
@@ -51,12 +53,13 @@ class _Rule:
             self._settle(both_ways=True)
         elif self.both_ways:
             raise OptionError(f"Selection both ways needs {remove} and {enter}, or {criterion}.")
-        if any(isinstance(group, str) for group in self.together):
+        groups = list(self.together) if isinstance(self.together, Iterable) else [self.together]
+        if any(isinstance(group, str) or not isinstance(group, Iterable) for group in groups):
             raise OptionError('together is a list of groups, as in together=[("race2", "race3")].')
         self._settle(
             test=self.test or ("wald" if self.criterion is None else "lr"),
-            keep=(self.keep,) if isinstance(self.keep, str) else tuple(self.keep),
-            together=tuple(map(tuple, self.together)),
+            keep=tuple(map(str, several("keep", self.keep))),
+            together=tuple(tuple(map(str, group)) for group in groups),
         )
 
 

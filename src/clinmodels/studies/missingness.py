@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from clinmodels.data.limits import MOST_REPS
 from clinmodels.data.tables import as_table, column_name
 from clinmodels.errors import DataError, FitError, OptionError, check_count, check_share, option
 from clinmodels.growth.curve import Curve
@@ -55,7 +56,7 @@ def simulate_missingness(
     >>> study = cm.simulate_missingness(reps=100, seed=1)
     >>> study.parameters.loc["MAR 20%"]
     """
-    check_count(option("reps", "--reps"), reps)
+    check_count(option("reps", "--reps"), reps, most=MOST_REPS)
     seed = settle_seed(seed)
     imputer = MultivariateNormal(5) if impute is None else impute
     check_imputer(imputer)

@@ -52,6 +52,8 @@ def compare(
     """
     for model in (a, b):
         check_model(model, "compare")
+    if hasattr(scheme, "columns"):
+        raise OptionError("Give new data by name: cm.compare(a, b, data=table).")
     if a._predictor.settle_horizon(None) != b._predictor.settle_horizon(None):
         raise OptionError("The two models must predict the same outcome, by the same horizon.")
     if data is not None:
@@ -60,7 +62,7 @@ def compare(
                 "On new data nothing is resampled or imputed, so give no other options."
             )
         return _on_new_data((a, b), as_table(data))
-    seed, scheme = settle_seed(seed), scheme or default_scheme(a, b)
+    seed, scheme = settle_seed(seed), default_scheme(a, b) if scheme is None else scheme
     models = _redeveloped((a, b), seed)
     plans = [plan_of(model, scheme, seed, 10, gaps, n_jobs, scheduler) for model in models]
     # A batch's imputations and inner folds follow its boundaries, so both get the same ones.

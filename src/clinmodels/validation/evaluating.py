@@ -61,8 +61,9 @@ def evaluate(
     """
     check_model(model, "evaluate")
     check_kind("impute", impute, Chained, MultivariateNormal)
-    table, use = as_table(data), Use(kind or "conditional", at_bedside(gaps, impute))
+    table = as_table(data)
     centre_of = model._predictor.centres_in(table, kind)
+    use = Use(kind or "conditional", at_bedside(gaps, impute))
     cohort = cohort_for(model, table, horizon, cluster, impute)
     reading = _reading(table, cohort, groups, df, thresholds, by)
     found = evaluate_on(model, cohort, centre_of[cohort.rows], use, settle_seed(seed), reading)
@@ -100,6 +101,7 @@ def evaluate_risks(
             f"Risks of an event over time need both {option('time', '--time')} and the "
             f"{option('horizon', '--horizon')} that they are for."
         )
+    outcome = column_name(table, outcome)
     response = (
         learn_event(outcome, table, event)
         if time is None

@@ -3,16 +3,17 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
 
 import numpy as np
 import pandas as pd
 
 from clinmodels.data.clusters import Clusters
+from clinmodels.data.gaps import several
+from clinmodels.data.limits import MOST_GROUPS
 from clinmodels.document import cells
 from clinmodels.document.blocks import Document, Fact, Plot, Section
 from clinmodels.document.result import Result, view
-from clinmodels.errors import check_count, check_share, option
+from clinmodels.errors import OptionError, check_count, check_share, option
 from clinmodels.measures import decisions
 from clinmodels.measures.assessment import Assessment
 from clinmodels.measures.centres import CentrePerformance
@@ -44,13 +45,15 @@ class Reading:
     subgroups: Clusters | None = None  # of the cohort's rows
 
     def __post_init__(self) -> None:
-        check_count(option("groups", "--groups"), self.groups, least=2)
+        check_count(option("groups", "--groups"), self.groups, least=2, most=MOST_GROUPS)
         if self.df is not None:
-            check_count(option("df", "--df"), self.df)
+            check_count(option("df", "--df"), self.df, most=MOST_GROUPS)
 
 
 def checked_thresholds(thresholds: Thresholds) -> Vector:
-    values = [thresholds] if isinstance(thresholds, Real | str) else list(thresholds)  # type: ignore[arg-type]
+    values = several("thresholds", thresholds)
+    if not values:
+        raise OptionError("Give at least one threshold.")
     for value in values:
         check_share("A threshold", value)
     return np.unique(np.array(values, float))

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from clinmodels.data.follow_up import FollowUp
+from clinmodels.data.limits import MOST_GROUPS
 from clinmodels.document import cells
 from clinmodels.document.blocks import Plot
 from clinmodels.document.figures import new_figure
@@ -108,7 +109,7 @@ def common_plots(
 
 
 def _survival_figure(cohort: Cohort, assessment: SurvivalAssessment, groups: int) -> Figure:
-    check_count("groups", groups)
+    check_count("groups", groups, most=MOST_GROUPS)
     assert isinstance(cohort.response, FollowUp)
     given = (assessment.follow_up(groups), assessment.horizon, printable(cohort.response.label))
     figure = one_panel(lambda axes: draw_follow_up(axes, *given), 5.4, 3.9 + 0.16 * groups)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from clinmodels.data.tables import as_table
-from clinmodels.errors import FitError, OptionError, option
+from clinmodels.errors import FitError, OptionError, check_flags, option
 from clinmodels.numerics.designs import LineDesign
 from clinmodels.numerics.newton import REPORTING_TOLERANCE
 from clinmodels.numerics.ranks import TIE
@@ -32,6 +32,7 @@ def recalibrate(
     """
     if not isinstance(model, RegressionModel):
         raise OptionError(f"recalibrate needs a logistic or Cox model, not {type(model).__name__}.")
+    check_flags(slope=slope)
     table, equation = as_table(data), model._predictor
     cohort = cohort_for(model, table, horizon, None, None)
     centre_of = equation.centres_in(table, None)[cohort.rows]

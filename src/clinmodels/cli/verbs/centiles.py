@@ -22,7 +22,7 @@ def centiles(
     scale: str = "auto",
     model: Literal["lms", "normal", "auto"] = "lms",
     outliers: Literal["omit", "keep"] = "omit",
-    table: str | None = None,
+    out: Annotated[str | None, Parameter(alias="--table")] = None,
     save: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
     showing: Showing = DEFAULT_SHOWING,
@@ -50,13 +50,13 @@ def centiles(
         just those (lms).
     outliers
         Whether to fit values over 10 SD from the curves (omit).
-    table
+    out
         Write L, M, S and the centiles: .csv or .xlsx.
     save
         Write the reference as .json, for `score` and `calculator`.
     """
     output.check(data)
-    checked_path(table, TABLE_SUFFIXES, data)
+    checked_path(out, TABLE_SUFFIXES, data)
     checked_path(save, (".json",), data)
     shown = showing.options()
     reference = cm.centiles(
@@ -71,11 +71,9 @@ def centiles(
     ).showing(**shown)
     for name, reason in reference.failures.items():
         print(printable(f"No chart for {name}. {reason}"), file=sys.stderr)
-    if save is not None:
-        reference.save(save)
-    if table is not None:
-        reference.table(path=table)
-    output.show(reference)
+    output.show(
+        reference, lambda: save and reference.save(save), lambda: out and reference.table(path=out)
+    )
 
 
 def _edf(text: str) -> Any:

@@ -43,8 +43,10 @@ def fit(
     if steps and modelling.classifier:
         raise OptionError("A classifier has no odds ratios, so --per cannot go with --classifier.")
     model = modelling.develop(formula, reading.read(data), selecting, imputing)
-    output.show(model.summary(steps) if isinstance(model, RegressionModel) else model)
-    saving.write(model)
+    output.show(
+        model.summary(steps) if isinstance(model, RegressionModel) else model,
+        lambda: saving.write(model),
+    )
 
 
 def _step(text: str) -> tuple[str, float | list[float]]:

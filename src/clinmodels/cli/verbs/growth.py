@@ -1,4 +1,6 @@
-from typing import Literal
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
 
 import clinmodels as cm
 from clinmodels.cli.output import DEFAULT_OUTPUT, Output
@@ -11,8 +13,10 @@ def growth(
     data: DataFile,
     /,
     *,
-    missing: Literal["fiml", "listwise", "chained", "normal"] = "fiml",
-    imputations: int | None = None,
+    missing: Annotated[
+        Literal["fiml", "listwise", "chained", "normal"], Parameter(alias="--impute")
+    ] = "fiml",
+    imputations: Annotated[int | None, Parameter(alias="-m")] = None,
     auxiliary: tuple[str, ...] = (),
     seed: int | None = None,
     repeated: Repeated = DEFAULT_REPEATED,

@@ -77,6 +77,4 @@ def impute(
         seed=seed,
         n_jobs=jobs,
     )
-    if target is not None:
-        save_table(imputed.stacked(original), target)
-    output.show(imputed)
+    output.show(imputed, lambda: target and save_table(imputed.stacked(original), target))

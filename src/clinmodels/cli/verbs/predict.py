@@ -34,6 +34,7 @@ def predict(
 
     output.check(model, data)
     target = checked_path(out, TABLE_SUFFIXES, model, data)
-    opened, patients = opening.open(model, horizon=horizon), reading.read(data)
+    opened = opening.open(model, horizon=horizon)
+    patients, cells = reading.with_cells(data)
     predicted = Predicted.of(opened, patients, kind, horizon)
-    output.show_rows(predicted, patients, predicted.risks, "risks", target)
+    output.show_rows(predicted, patients, cells, predicted.risks, "risks", target)

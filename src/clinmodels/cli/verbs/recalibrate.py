@@ -34,5 +34,4 @@ def recalibrate(
     saving.check(model, data)
     opened = opening.open(model, event, horizon)
     updated = cm.recalibrate(opened, reading.read(data), slope=not intercept_only, horizon=horizon)
-    output.show(updated)
-    saving.write(updated)
+    output.show(updated, lambda: saving.write(updated))

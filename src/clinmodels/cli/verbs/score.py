@@ -48,9 +48,9 @@ def score(
     chart = _opened(reference, table.given())
     if limits.pair is not None:
         chart = chart.with_limits(limits.pair)
-    patients = reading.read(data)
+    patients, cells = reading.with_cells(data)
     scored = Scored.of(chart, patients, join)
-    output.show_rows(scored, patients, scored.scores, "scores", target)
+    output.show_rows(scored, patients, cells, scored.scores, "scores", target)
 
 
 def _opened(path: str, given: dict[str, Any]) -> "Reference":

@@ -49,5 +49,4 @@ def validate(
         n_jobs=modelling.jobs,
         scheduler=validating.scheduler,
     )
-    output.show(check)
-    saving.write(check.model)
+    output.show(check, lambda: saving.write(check.model))

@@ -84,7 +84,7 @@ class RiskModel(Result):
     def prediction_kinds(self, data: Any, *, kind: str | None = None) -> pd.Series:
         """The kind of prediction that `predict` gives each row, for a model with centres."""
         table = as_table(data)
-        self._predictor.centres_in(table.iloc[:1], kind or "average")
+        self._predictor.centres_in(table.iloc[:1], "average" if kind is None else kind)
         kinds = kinds_given(self._predictor.centres_in(table, kind), kind)
         return pd.Series(kinds, table.index, name="prediction")
 

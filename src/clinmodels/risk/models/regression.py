@@ -10,7 +10,7 @@ import pandas as pd
 from clinmodels.document.blocks import Document, Plot, Section
 from clinmodels.document.files import PathLike
 from clinmodels.document.result import view
-from clinmodels.errors import OptionError
+from clinmodels.errors import OptionError, check_flags
 from clinmodels.risk.engine.checks import check_candidates, check_final
 from clinmodels.risk.engine.replay import Regression
 from clinmodels.risk.equation import Equation
@@ -127,6 +127,9 @@ class RegressionModel(RiskModel):
         >>> model = cm.logistic("low ~ rcs(age, 3) + lwt + race", cm.example("lbw"))
         >>> table = model.ratios({"lwt": 10, "age": (20, 30)})
         """
+        check_flags(adjusted=adjusted)
+        if not isinstance(per, Mapping | None):
+            raise OptionError('per gives each predictor its increment, as in {"lwt": 10}.')
         return ratios.ratio_table(self._rows("ratios")[0], per or {}, adjusted)
 
     def summary(self, per: Mapping[str, Any] | None = None) -> "ModelSummary":

@@ -1,5 +1,6 @@
 """Internal validation: the entry point for every scheme."""
 
+from clinmodels.data.limits import MOST_GROUPS
 from clinmodels.errors import OptionError, check_count, option
 from clinmodels.resampling.schemes import Bootstrap, KFold, LeaveOneClusterOut, Scheme, Split
 from clinmodels.resampling.seeds import settle_seed
@@ -52,7 +53,7 @@ def plan_of(
     scheduler: str | None,
 ) -> Plan:
     check_kind("The scheme", scheme, Bootstrap, KFold, Split, LeaveOneClusterOut)
-    check_count(option("groups", "--groups"), groups, least=3)
+    check_count(option("groups", "--groups"), groups, least=3, most=MOST_GROUPS)
     development = model._rows("validate")[0]
     unit = "cluster" if isinstance(scheme, LeaveOneClusterOut) else scheme.unit
     if unit == "cluster" and development.cohort.clusters is None:

@@ -21,7 +21,7 @@ def missingness(
     mnar: str = "0.3",
     withheld: str | None = None,
     impute: Literal["normal", "chained"] = "normal",
-    imputations: int = 5,
+    imputations: Annotated[int, Parameter(alias="-m")] = 5,
     auxiliary: tuple[str, ...] = (),
     reps: int = 200,
     seed: int | None = None,
@@ -82,9 +82,7 @@ def missingness(
         n_jobs=jobs,
         scheduler=scheduler,
     )
-    output.show(study)
-    if target is not None:
-        save_table(study.repetitions.reset_index(), target)
+    output.show(study, lambda: target and save_table(study.repetitions.reset_index(), target))
 
 
 def _shares(name: str, text: str) -> list[float]:

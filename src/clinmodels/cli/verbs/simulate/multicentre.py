@@ -76,6 +76,4 @@ def multicentre(
         binary=binary, effect=effect, reps=reps, forest_reps=forest_reps, trees=trees,
         checkpoint=checkpoint, seed=seed, n_jobs=jobs, scheduler=scheduler,
     )  # fmt: skip
-    output.show(study)
-    if target is not None:
-        save_table(study.repetitions, target)
+    output.show(study, lambda: target and save_table(study.repetitions, target))
