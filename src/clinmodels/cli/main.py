@@ -1,5 +1,6 @@
 """The `clinmodels` command."""
 
+import gc
 import io
 import os
 import pkgutil
@@ -60,4 +61,8 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    # Imports make many objects and little garbage. Searching them costs a tenth of a small job.
+    gc.set_threshold(200_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
