@@ -12,12 +12,13 @@ from clinmodels.numerics.arrays import Batch, Indices, Matrix
 from clinmodels.numerics.designs import StackedDesign
 from clinmodels.numerics.logistic import LogisticLikelihood
 from clinmodels.numerics.multinomial import MultinomialLikelihood
-from clinmodels.numerics.newton import Evaluation, Objective, maximise
+from clinmodels.numerics.newton import Evaluation, maximise
 
 # Normal priors on the log odds between any two levels keep them finite under separation.
 _SLOPE_SD = 2.5  # for a standard deviation of the predictor
 _INTERCEPT_SD = 10.0
 _TRIES = 3
+_MANY_ROWS = 40  # for each parameter
 _NEAR = 0.25  # of the squared distance at which a draw lies from the mode, on average
 
 
@@ -42,6 +43,8 @@ class Categories:
         start[:, :, 0] = np.log((tallies[:, 1:] + 0.5) / (tallies[:, :1] + 0.5))
         self._start = start.reshape(chains.size, -1)
         self._mode: Batch | None = None
+        self._information: Batch | None = None
+        self._draws = 0
 
     def draw(self, gram: Batch, lacking: Batch, rng: np.random.Generator) -> Batch:
         column = self.column
@@ -67,7 +70,7 @@ class Categories:
         return 4 * effects
 
     def _draw_parameters(self, design: StackedDesign, rng: np.random.Generator) -> Batch:
-        likelihood: Objective = (
+        likelihood: LogisticLikelihood | MultinomialLikelihood = (
             LogisticLikelihood(design, self._indicators[1], self._weights)
             if self.column.levels == 2
             else MultinomialLikelihood(design, self._indicators[1:], self._weights)
@@ -79,23 +82,37 @@ class Categories:
             self._mode = self._chains.each(
                 maximise(posterior.take(firsts), self._start[firsts]).parameters
             )
-        self._mode, drawn = _draw_about_mode(
-            posterior, self._mode, rng.standard_normal(self._mode.shape)
+        normal = rng.standard_normal(self._mode.shape)
+        self._mode, drawn, information = _draw_about_mode(
+            posterior, self._mode, normal, self._information
         )
+        self._draws += 1
+        # From the second sweep on, all predictors are in. In a large sample, new values for their
+        # gaps then hardly change the information, which is nearly all the cost.
+        if self._draws > 1 and len(self.column.seen) >= _MANY_ROWS * normal.shape[1]:
+            self._information = information
         return drawn
 
 
-def _draw_about_mode(posterior: Objective, start: Batch, normal: Batch) -> tuple[Batch, Batch]:
-    """The mode, to well within a standard error, and a draw from the normal approximation there.
+def _draw_about_mode(
+    posterior: "_Posterior", start: Batch, normal: Batch, known: Batch | None
+) -> tuple[Batch, Batch, Batch]:
+    """The mode, to well within a standard error, a draw from the normal approximation there, and
+    its information, which may be `known` already.
 
     From the last sweep's mode, a plain Newton step or two mostly suffice. The chains for which
     they don't go to the solver, which has step control and works to full precision.
     """
     mode, noise, far = start.copy(), np.empty_like(start), np.arange(len(start))
+    kept = np.empty((*start.shape, start.shape[1])) if known is None else known
     for attempt in range(_TRIES + 1):
         if attempt == _TRIES:
             mode[far] = maximise(posterior, start[far]).parameters
-        _, gradient, information = posterior.evaluate(mode[far])
+        if known is None or attempt == _TRIES:
+            _, gradient, kept[far] = posterior.evaluate(mode[far])
+        else:
+            gradient = posterior.gradient(mode[far])
+        information = kept[far]
         pull = np.matvec(np.linalg.cholesky(information), normal[far])
         solved = np.linalg.solve(information, np.stack([gradient, pull], axis=2))
         mode[far] += solved[..., 0]
@@ -104,16 +121,19 @@ def _draw_about_mode(posterior: Objective, start: Batch, normal: Batch) -> tuple
         if not rest.size:
             break
         posterior, far = posterior.take(rest), far[rest]
-    return mode, mode + noise
+    return mode, mode + noise, kept
 
 
 @dataclass(frozen=True)
 class _Posterior:
-    likelihood: Objective
+    likelihood: LogisticLikelihood | MultinomialLikelihood
     precision: Matrix
 
     def take(self, members: Indices) -> "_Posterior":
         return _Posterior(self.likelihood.take(members), self.precision)
+
+    def gradient(self, parameters: Batch) -> Batch:
+        return self.likelihood.gradient(parameters) - parameters @ self.precision
 
     def evaluate(self, parameters: Batch) -> Evaluation:
         value, gradient, information = self.likelihood.evaluate(parameters)

@@ -120,17 +120,17 @@ class StackedDesign:
         )
 
     def combine(self, coefficients: Batch, rows: slice = ALL_ROWS) -> Batch:
-        return np.vecmat(coefficients, self._taken[:, :, rows])
+        return np.vecmat(coefficients, self.matrices[:, :, rows])
 
     def totals(self, weights: Batch, rows: slice = ALL_ROWS) -> Batch:
-        return np.matvec(self._taken[:, :, rows], weights)
+        return np.matvec(self.matrices[:, :, rows], weights)
 
     def gram(self, weights: Batch, rows: slice = ALL_ROWS) -> Batch:
-        block = self._taken[:, :, rows]
+        block = self.matrices[:, :, rows]
         return (block * weights[:, None, :]) @ block.mT
 
     @cached_property
-    def _taken(self) -> Batch:
+    def matrices(self) -> Batch:
         own = self.members is None or np.array_equal(self.members, np.arange(len(self.columns)))
         return self.columns if own else self.columns[self.members]
 
