@@ -82,6 +82,29 @@ def test_slipped_decimal_points_are_set_aside_openly(children):
     assert cm.centiles("y ~ age", data.drop([2, 3]), outliers="keep").n == len(data) - 2
 
 
+@pytest.mark.parametrize("formula", ["height ~ age", "y ~ age + height"])
+def test_the_few_infants_of_a_small_sample_are_kept(formula):
+    random = np.random.default_rng(1)
+    age = np.r_[0.0, 0.1, random.uniform(1, 20, 78)]
+    median = np.interp(age, [0, 0.5, 1, 2, 4, 14, 17], [50, 67, 76, 88, 104, 164, 172])
+    data = pd.DataFrame({"age": age, "height": median * random.lognormal(0, 0.025, 80)})
+    data["y"] = random.lognormal(0, 0.1, 80)
+    assert cm.centiles(formula, data).n == 80
+    data.loc[[0, age.argmax()], "height"] *= 10
+    assert cm.centiles(formula, data).n == 78
+
+
+def test_surfaces_are_fitted_to_small_samples_of_real_data():
+    boys = cm.example("dutch_head")
+    for seed in range(8):
+        older, infants = (boys[side] for side in (boys["age"] > 1, boys["age"] <= 1))
+        data = pd.concat(
+            [older.sample(98, random_state=seed), infants.sample(2, random_state=seed)]
+        )
+        z = cm.centiles("head ~ age + ht", data).score(data)["z"]
+        assert z.std() == pytest.approx(1, abs=0.1)
+
+
 def test_a_height_in_the_wrong_unit_is_set_aside():
     data = cohort(lungs, 400, 1)
     clean = cm.centiles("y ~ age + height", data.iloc[2:])

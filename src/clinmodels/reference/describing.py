@@ -94,7 +94,7 @@ def methods_section(reference: "Reference") -> Section:
     if (fits["model"] == "normal").any():
         text += f"In the normal model, the mean and ln SD were {shape}. "
     if wild := int(fits["wild"].sum()):
-        text += f"Of {wild + reference.n:,} measurements, we left out {wild:,} as mistaken. "
+        text += f"Of {wild + reference.n:,} measurements, we left out {wild:,} as outliers. "
         text += f"{_WILD_RULE} "
     if reference._fits:
         edf = [e for along in next(iter(reference._fits.values())).settings.edf for e in along]
@@ -139,10 +139,12 @@ def _overview(reference: "Reference") -> Facts:
     atlas, facts = reference._atlas, []
     accounts = {n: a for n, a in reference._accounts.items() if n in reference.measures}
     alike = len({str(account) for account in accounts.values()}) == 1
+    wild = sum(chart.summary.wild for _, chart in atlas.chosen(None) if chart.summary)
     for name, account in list(accounts.items())[: 1 if alike else None]:
-        facts.append(Fact(None, str(account), "Rows" if alike else f"Rows of {name}"))
-    if wild := sum(chart.summary.wild for _, chart in atlas.chosen(None) if chart.summary):
-        facts.append(Fact(None, f"{cells.plural(wild, 'wild value')}; see below", "Set aside"))
+        text = str(account).replace("none left out", "all complete") if wild else str(account)
+        facts.append(Fact(None, text, "Rows" if alike else f"Rows of {name}"))
+    if wild:
+        facts.append(Fact(None, f"{cells.plural(wild, 'outlier')}; see below", "Set aside"))
     ranges = np.array([chart.curves.ranges for _, chart in atlas.chosen(None)])
     spans = {
         covariate.name: (ranges[:, place, 0].min(), ranges[:, place, 1].max())
@@ -207,8 +209,8 @@ def _fit_section(atlas: Atlas) -> Section:
         counts = "; ".join(f"{count:,} of {title}" for title, count in wild.items())
         keep = option('outliers="keep"', "--outliers keep")
         text = (
-            f"Rows that must be mistakes were left out of the fit: {counts}. {_WILD_RULE} Scoring "
-            f"the data flags them. To fit them too, use {keep}."
+            f"Outliers were left out of the fit: {counts}. {_WILD_RULE} Scoring the data flags "
+            f"them. Check them, and if they are genuine, use {keep}."
         )
         blocks.append(Paragraph(text))
     return Section("Fit", blocks)

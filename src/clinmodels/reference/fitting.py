@@ -9,9 +9,15 @@ from clinmodels.errors import DataError, OptionError, option
 from clinmodels.numerics.arrays import Vector
 from clinmodels.reference.charts import Chart, FitSummary
 from clinmodels.reference.options import Settings
-from clinmodels.reference.outliers import WILD, strays, suspects
+from clinmodels.reference.outliers import remote, strays, suspects
 from clinmodels.reference.region import covered_band, wild_in_second
-from clinmodels.reference.smoothing import Rows, Smooth, plain_scale, smooth, smooth_on_best_scale
+from clinmodels.reference.smoothing import (
+    Rows,
+    Smooth,
+    plain_scale,
+    smooth_on_best_scale,
+    smooth_steadily,
+)
 
 _LEAST_ROWS = 30  # for each covariate
 _LEAST_DISTINCT = 3  # values of a covariate
@@ -52,7 +58,8 @@ def fit_chart(rows: Rows, names: list[str], settings: Settings) -> Fitted:
     aside = suspects(response) & (not settings.keep_outliers)
     curves = smooth_on_best_scale(rows.take(~aside), settings)
     if aside.any():
-        wild = aside & (curves.at(rows.points[:1]).remoteness(rows.values) > WILD)
+        wild = aside.copy()
+        wild[aside] = remote(curves, rows.points[0, aside], rows.values[aside])
         if (wild != aside).any():
             curves = smooth_on_best_scale(rows.take(~wild), settings)
         aside = wild
@@ -63,7 +70,7 @@ def fit_chart(rows: Rows, names: list[str], settings: Settings) -> Fitted:
 def _surfaces(rows: Rows, curves: Smooth, settings: Settings) -> Smooth:
     scales = [curves.curves.scales[0], plain_scale(rows.points[1])]
     band = covered_band(rows, scales[0])
-    found = smooth(rows, scales, settings)
+    found = smooth_steadily(rows, scales, settings)
     return replace(found, curves=replace(found.curves, band=band), warp_edf=curves.warp_edf)
 
 

@@ -6,8 +6,8 @@ from clinmodels.errors import FitError
 from clinmodels.numerics.arrays import Mask
 from clinmodels.reference.curves import Band, Scale
 from clinmodels.reference.options import Settings
-from clinmodels.reference.outliers import WILD, suspects
-from clinmodels.reference.smoothing import Rows, Smooth, smooth, smooth_on_best_scale
+from clinmodels.reference.outliers import remote, suspects
+from clinmodels.reference.smoothing import Rows, Smooth, smooth_on_best_scale, smooth_steadily
 
 _NODES = 101
 _USUAL_REACH = 4.0  # in SDs
@@ -20,10 +20,10 @@ _NORMAL = Settings([[None]] * 3, "power", "normal", keep_outliers=True)
 def wild_in_second(rows: Rows) -> Mask:
     """The rows whose second covariate is wild for their first, as a height in the wrong unit."""
     suspect = suspects(rows.points[1])
-    if not suspect.any():
-        return suspect
-    usual = _second_by_first(rows.take(~suspect), None).at(rows.points[:1])
-    return suspect & (usual.remoteness(rows.points[1]) > WILD)
+    if suspect.any():
+        others = _second_by_first(rows.take(~suspect), None)
+        suspect[suspect] = remote(others, *rows.points[:, suspect])
+    return suspect
 
 
 def covered_band(rows: Rows, first: Scale) -> Band:
@@ -42,7 +42,9 @@ def covered_band(rows: Rows, first: Scale) -> Band:
 def _second_by_first(rows: Rows, scale: Scale | None) -> Smooth:
     pairs = Rows(rows.points[:1], rows.points[1]).thinned(_MOST_ROWS)
     try:
-        return smooth(pairs, [scale], _NORMAL) if scale else smooth_on_best_scale(pairs, _NORMAL)
+        if scale is None:
+            return smooth_on_best_scale(pairs, _NORMAL)
+        return smooth_steadily(pairs, [scale], _NORMAL)
     except FitError:
         raise FitError(
             "The second covariate is fixed by the first, at least over part of its range, so "
