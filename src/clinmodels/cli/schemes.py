@@ -1,6 +1,6 @@
 """The options that choose how a recipe is validated."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from cyclopts import Group, Parameter
@@ -10,6 +10,7 @@ from clinmodels.errors import OptionError
 
 if TYPE_CHECKING:
     from clinmodels.resampling.schemes import Scheme
+    from clinmodels.risk.models.base import RiskModel
 
 # Each scheme's options, and what Python calls them.
 _OPTIONS = {
@@ -46,16 +47,20 @@ class Validating:
     scheduler: str | None = None
     """The address of a Dask scheduler. The model's columns are sent to its workers."""
 
+    def scheme_for(self, *models: "RiskModel") -> "Scheme":
+        from clinmodels.validation.internal.validating import default_scheme
+
+        return self.chosen() or replace(default_scheme(*models), unit=self.unit)
+
     def chosen(self) -> "Scheme | None":
+        """Call this before the work starts, to refuse options that contradict each other."""
         given = {
             option: scheme
             for scheme, own in _OPTIONS.items()
             for option in own
             if getattr(self, option) is not None
         }
-        name: str | None = self.scheme or next(
-            iter(given.values()), "bootstrap" if self.unit else None
-        )
+        name: str | None = self.scheme or next(iter(given.values()), None)
         if name is None:
             return None
         stray = [option for option, scheme in given.items() if scheme != name]

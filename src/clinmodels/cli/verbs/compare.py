@@ -44,13 +44,14 @@ def compare(
             )
         output.show(cm.compare(saved_model(a), saved_model(b), data=reading.read(data)))
         return
-    scheme, modelling, table = validating.chosen(), modelling.seeded(), reading.read(data)
+    validating.chosen()
+    modelling, table = modelling.seeded(), reading.read(data)
     first, second = (modelling.develop(formula, table, selecting, imputing) for formula in (a, b))
     output.show(
         cm.compare(
             first,
             second,
-            scheme,
+            validating.scheme_for(first, second),
             seed=modelling.seed,
             gaps=validating.gaps,
             n_jobs=modelling.jobs,

@@ -38,11 +38,12 @@ def validate(
     """
     output.check(data)
     saving.check(data, classifier=modelling.classifier)
-    scheme, modelling = validating.chosen(), modelling.seeded()
+    validating.chosen()
+    modelling = modelling.seeded()
     model = modelling.develop(formula, reading.read(data), selecting, imputing)
     check = cm.validate(
         model,
-        scheme,
+        validating.scheme_for(model),
         seed=modelling.seed,
         groups=groups,
         gaps=validating.gaps,

@@ -83,7 +83,7 @@ def carry_out(model: RiskModel, scheme: Scheme, plan: Plan) -> Validation:
             return validate_by_centres(model, scheme, plan)
 
 
-def default_scheme(*models: RiskModel) -> Scheme:
+def default_scheme(*models: RiskModel) -> KFold | Bootstrap:
     """The optimism bootstrap fails for learners that memorise their rows."""
     learner = any(isinstance(model._rows("validate")[0], Classification) for model in models)
     return KFold(10, 5) if learner else Bootstrap()
