@@ -124,6 +124,26 @@ def test_a_true_model_is_adequate_and_a_stiff_one_is_not(children, chart):
     assert stiff.q_tests.loc[("y", "mean"), "p"] < 1e-6
 
 
+def test_a_normal_model_of_a_skewed_measure_is_called_poor():
+    random = np.random.default_rng(0)
+    data = pd.DataFrame({"age": random.uniform(20, 80, 500)})
+    data["y"] = random.exponential(1, 500).round(1)
+    verdict = notes(cm.centiles("y ~ age", data, model="auto"))
+    assert "the fit is poor" in verdict
+    assert "Add a constant" in verdict
+
+
+def test_a_rough_edge_is_named(chart):
+    assert "Scores are rough" in notes(cm.centiles("y ~ age + height", cohort(lungs, 150, 1)))
+    assert "Scores are rough" not in notes(chart)
+
+
+def test_the_printed_table_has_usual_heights_at_every_age(surface):
+    table = pd.DataFrame(surface.to_dict()["centiles"])
+    assert table.groupby("age").size().min() >= 2
+    assert table["height"].between(*(height_at(table["age"], z) for z in (-2.5, 2.5))).all()
+
+
 def test_the_second_covariate_helps_only_if_it_matters(surface):
     assert "height helps" in notes(surface)
     data = cohort(growth, 400, 1)

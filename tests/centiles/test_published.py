@@ -56,6 +56,29 @@ def test_a_sex_that_the_table_lacks_is_refused(table):
         scored(table(CDC), sex=0, age=30, y=16)
 
 
+@pytest.mark.parametrize(("girl", "boy"), [("F", "boy"), (2, 1)])
+def test_a_file_named_for_one_sex_refuses_the_other(table, girl, boy):
+    boys = table(WHO, "wfa_boys_0-to-5.txt")
+    assert scored(boys, age=0, y=3.3464, sex=boy)["z"] == scored(boys, age=0, y=3.3464)["z"] == 0
+    with pytest.raises(cm.DataError, match="knows only 'male'"):
+        scored(boys, age=0, y=3.3464, sex=girl)
+    assert scored(table(WHO, "boys_and_girls.txt"), age=0, y=3.3464, sex=girl)["z"] == 0
+
+
+def test_the_unit_in_a_columns_name_is_heeded(table):
+    found = scored(table(WHO, covariate="age_weeks"), age_weeks=10, y=6)
+    assert found["z"] == pytest.approx(0)
+    assert "taken to be in months" in " ".join(str(table(CDC, covariate="age_today")).split())
+
+
+def test_ages_in_years_on_a_chart_in_months_are_queried(command, tmp_path):
+    (tmp_path / "bmi.csv").write_text("Month,L,M,S\n0,-0.3,15,0.09\n60,-0.7,15.2,0.09\n")
+    (tmp_path / "children.csv").write_text("age,bmi\n1.5,16\n4.9,15\n")
+    arguments = "score", tmp_path / "bmi.csv", tmp_path / "children.csv", "--measure", "bmi"
+    assert "No age is over 4.9" in command(*arguments).err
+    assert "No age is over" not in command(*arguments, "--unit", "years").err
+
+
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
 def test_our_own_table_scores_as_the_fit_did(children, tmp_path, suffix):
     data = children.iloc[:800].assign(sex=["F", "M"] * 400, change=lambda d: d["y"] - 20)

@@ -20,7 +20,7 @@ class LmsTable:
     tails: Literal["plain", "who", "cdc"] | None = None
     """A rule for extreme values: WHO's, or CDC's extended BMI (plain)."""
     unit: Unit | None = None
-    """The unit of the patients' ages (the table's)."""
+    """The unit of the patients' ages (the one in their column's name, or else the table's)."""
     table_unit: Unit | None = None
     """The unit of the table's ages, where its heading doesn't tell."""
 

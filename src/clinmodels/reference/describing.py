@@ -249,7 +249,7 @@ def _check_sections(reference: "Reference") -> list[Section]:
     p_values = tests["p"].unstack().loc[list(fits), list(MOMENTS)]
     p_columns = [number_column(name.capitalize(), name, cells.p_value) for name in MOMENTS]
     first, *second = (covariate.name for covariate in reference._atlas.covariates)
-    judged = {t: verdicts.adequacy(f, tests.loc[t], first) for t, f in fits.items()}
+    judged = {t: verdicts.adequacy(f, tests.loc[t], [first, *second]) for t, f in fits.items()}
     meaning: list[Block] = [Paragraph(f"{title}: {text}") for title, (_, text) in judged.items()]
     meaning.append(Facts([Fact("adequate", {title: ok for title, (ok, _) in judged.items()})]))
     if second:

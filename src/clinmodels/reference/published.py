@@ -22,7 +22,9 @@ from clinmodels.reference.scoring import SEXES, sex_named
 _DAYS = {"days": 1.0, "weeks": 7.0, "months": 30.4375, "years": 365.25}
 _UNIT_OF = {"day": "days", "week": "weeks", "month": "months", "mos": "months", "year": "years"}
 _COVARIATE = re.compile(r"age.*|(day|week|month|year)s?|length|height|stature")
+_AGE_WITH_UNIT = re.compile(r"(age[\W_]*(in[\W_]*)?)?(day|week|month|mos|year)s?\W*")
 _SEX = ("sex", "gender")
+_WORD = re.compile(r"[^\W\d_]+")
 _CDC_SIGMA = {"male": (-0.0091, 0.5196, 0.3728), "female": (-0.0011, 0.3712, 0.8334)}  # in years
 _MOST_NUMBERED_GROUPS = 2
 _MOST_NODES = 1_000_000
@@ -52,8 +54,9 @@ def read_reference(
 
     `measure`, `covariate` and `by` name the columns of the patients' data; the last two are by
     default "age" and "sex". `tails` is "plain", "who" or "cdc" (extended BMI). `unit` is that of
-    the patients' ages ("days", "weeks", "months" or "years") where it is not the table's, and
-    `table_unit` the table's where its heading doesn't tell.
+    the patients' ages ("days", "weeks", "months" or "years"): by default the one in their column's
+    name, as in "age_years", or else the table's. `table_unit` is the table's, where its heading
+    doesn't tell. A file named for one sex, as WHO's are, refuses patients of the other.
 
     >>> cdc = cm.read_reference("bmiagerev.csv", measure="bmi", tails="cdc", unit="years")
     """
@@ -64,6 +67,8 @@ def read_reference(
     table = _without_repeated_headings(read(path))
     layout = _layout(table, covariate, by)
     heading = layout.covariates[0]
+    if unit is None and covariate is not None and _AGE_WITH_UNIT.fullmatch(fold(covariate)):
+        unit = _unit_in(covariate)
     own_unit = _own_unit(heading, table_unit, needed=unit is not None)
     if unit is not None:
         check_choice(option("unit", "--unit"), unit, _DAYS)
@@ -90,6 +95,8 @@ def read_reference(
 
     note = f"Read from {source_of(table)}. The patients' {first.name} is taken to be in "
     note += f"{unit or own_unit}." if unit or own_unit else f"the unit of its column {heading}."
+    if groups and layout.group is None:
+        note += f" By its name, the table is for {groups.levels[0]} patients alone."
     if groups and not layout.ours and groups.coded and set(groups.levels) <= set(SEXES):
         note += f" In {groups.name}, 1 is male and 2 is female."
     if groups is None and not layout.ours:
@@ -146,14 +153,23 @@ def _own_unit(heading: str, stated: str | None, needed: bool) -> str | None:
     if stated is not None:
         check_choice(name, stated, _DAYS)
         return stated
-    found = next((unit for word, unit in _UNIT_OF.items() if word in fold(heading)), None)
+    found = _unit_in(heading)
     if found is None and needed:
         raise OptionError(f"The heading {heading!r} doesn't tell its unit. Give it with {name}.")
     return found
 
 
+def _unit_in(name: str) -> str | None:
+    return next((unit for word, unit in _UNIT_OF.items() if word in fold(name)), None)
+
+
 def _groups(table: pd.DataFrame, layout: _Layout, by: str | None) -> tuple[Groups | None, Vector]:
     if layout.group is None:
+        words = _WORD.findall(source_of(table))
+        named = {sex_named(word) for word in words if len(word) > 1}  # not the M of L_M_S
+        if not layout.ours and len(found := [sex for sex in SEXES if sex in named]) == 1:
+            code = 1.0 + SEXES.index(found[0])
+            return Groups(by or "sex", "", (found[0],), (code,), True), np.full(len(table), code)
         if by is not None:
             raise DataError(f"{source_of(table)} has no column of groups, such as {by!r} or 'sex'.")
         return None, np.zeros(len(table))

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from clinmodels.data.tables import source_of
+from clinmodels.data.variables import numbers_of
 from clinmodels.document import cells
 from clinmodels.document.blocks import Block, Document, Fact, Facts, Paragraph, Plot, Section, Table
 from clinmodels.document.cells import number_column
@@ -17,6 +18,7 @@ from clinmodels.reference.result import Reference
 from clinmodels.reference.scoring import FLAGS, measures_in
 
 _ODD_SHARE = 0.2  # of the rows, outside the chart or implausible, that suggests a wrong unit
+_MONTHS = 11  # just under a year's, since a chart to 60 months serves children who are 5
 _HEADINGS = {"low": "Abnormally low", "high": "Abnormally high"}
 
 
@@ -64,14 +66,25 @@ class Scored(Result):
         blocks.append(Table("summary", table, columns, caption="Scores and flags of each measure"))
         if table["implausible"].any():
             blocks.append(Paragraph("The mean and SD leave out the implausible values."))
-        odd = table["outside range"] + table["implausible"]
-        if (odd > _ODD_SHARE * (rows - table["missing"])).any():
-            text = (
-                "Many rows are outside the chart or implausible. Check that the patients' units "
-                "are the reference's."
-            )
-            blocks.append(Paragraph(text))
+        if doubt := self._doubt(table):
+            blocks.append(Paragraph(f"{doubt} Check that the patients' units are the reference's."))
         return Document("scores", f"Scores on centiles of {subject(atlas)}", [Section("", blocks)])
+
+    def _doubt(self, table: pd.DataFrame) -> str:
+        """A sign that the patients are in other units than the chart."""
+        atlas = self._reference._atlas
+        odd = table["outside range"] + table["implausible"]
+        if (odd > _ODD_SHARE * (len(self._patients) - table["missing"])).any():
+            return "Many rows are outside the chart or implausible."
+        first = atlas.covariates[0].name
+        ages = pd.Series(numbers_of(self._patients, first))
+        oldest = max(chart.curves.ranges[0][1] for _, chart in atlas.chosen(None))
+        if 0 < _MONTHS * ages.max() <= oldest:
+            return (
+                f"No {first} is over {cells.exact(ages.max())}, on a chart that runs to "
+                f"{cells.exact(oldest)}, as when years are taken for months or days."
+            )
+        return ""
 
     def _counts(self, measure: str) -> dict[str, float]:
         prefix = f"{measure}_" if self._prefixed else ""

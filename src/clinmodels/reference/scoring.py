@@ -85,7 +85,7 @@ def measures_in(atlas: Atlas, data: pd.DataFrame) -> list[Measure]:
 def locate(atlas: Atlas, data: pd.DataFrame) -> tuple[Matrix, Indices]:
     """Each row's covariates, and the place of its group: -1 where that is missing."""
     points = np.array([numbers_of(data, covariate.name) for covariate in atlas.covariates])
-    if atlas.by is None:
+    if atlas.by is None or (len(atlas.by.levels) == 1 and not _has(data, atlas.by.name)):
         return points, np.zeros(len(data), np.intp)
     codes = atlas.by.variable.values_in(_with_sexes_named(data, atlas.by))
     return points, pd.Index(atlas.by.codes).get_indexer(codes)
@@ -93,6 +93,11 @@ def locate(atlas: Atlas, data: pd.DataFrame) -> tuple[Matrix, Indices]:
 
 def sex_named(text: object) -> str | None:
     return _SEX_OF.get(fold(text))
+
+
+def _has(data: pd.DataFrame, name: str) -> bool:
+    """In any case of letters, so that a column `Sex` is refused rather than ignored."""
+    return fold(name) in map(fold, data.columns)
 
 
 def _with_sexes_named(data: pd.DataFrame, by: Groups) -> pd.DataFrame:

@@ -31,6 +31,8 @@ def centile_table(
         if np.prod([float(len(axis)) for axis in axes]) > _MOST_ROWS:
             raise OptionError(f"A table has at most {_MOST_ROWS:,} rows. Ask for fewer values.")
         points = mesh(axes)
+        if steps and len(names) == 2 and names[1] not in given:
+            points = _typical_pairs(chart.curves, axes[0])
         part = _rows(chart, points[:, chart.curves.covers(points)], names, centiles)
         if atlas.by is not None:
             part.insert(0, atlas.by.name, chart.group, allow_duplicates=True)
@@ -79,6 +81,16 @@ def _usual_values(curves: Curves, place: int, steps: int) -> Vector:
     if len(curves.ranges) == 2:
         return round_values(low, high, 50)
     return _refined(curves, np.union1d(round_values(low, high, 50), [low, high]))
+
+
+def _typical_pairs(curves: Curves, firsts: Vector) -> Matrix:
+    """For each of these, round values of the second covariate in the middle half of its band."""
+    seconds, pairs = curves.spaced(1, 400), [np.empty((2, 0))]
+    for first in firsts[:, None]:
+        inside = seconds[curves.covers(mesh([first, seconds]))]
+        if len(inside) > 1:
+            pairs.append(mesh([first, round_values(*np.quantile(inside, [0.25, 0.75]), 5)]))
+    return np.hstack(pairs)
 
 
 def _refined(curves: Curves, values: Vector) -> Vector:

@@ -6,28 +6,45 @@ from scipy import special
 
 from clinmodels.document import cells
 from clinmodels.errors import listing, option
+from clinmodels.reference.bands import centile_band
 from clinmodels.reference.diagnostics import shares_below
 from clinmodels.reference.fitting import Fitted
 from clinmodels.reference.options import CENTILES
+from clinmodels.reference.smoothing import Smooth
+from clinmodels.reference.tables import mesh
 
 _LEVEL = 0.01  # of each test, since there are several
 _FEW_ROWS = 200
+_POOR_GAP = 0.05  # between a centile and the share below it
+_WIDE_MARGIN = 0.5  # in z
 _WIDE_GAP = 0.15  # as a share of the covariate's range
 
 
-def adequacy(fitted: Fitted, tests: pd.DataFrame, covariate: str) -> tuple[bool, str]:
+def adequacy(fitted: Fitted, tests: pd.DataFrame, covariates: list[str]) -> tuple[bool, str]:
     """Whether the fit is adequate, and why."""
-    z, nominal = fitted.z, np.array(CENTILES) / 100
-    gaps = np.abs(shares_below(z).to_numpy() - nominal)
+    z, nominal, covariate = fitted.z, np.array(CENTILES) / 100, covariates[0]
+    below = shares_below(z).to_numpy()
+    gaps = np.abs(below - nominal)
     allowed = -special.ndtri(_LEVEL / 2 / len(nominal)) * np.sqrt(nominal * (1 - nominal) / len(z))
     failed = tests.index[tests["p"] < _LEVEL]
     shares = f"share below each centile is within {100 * gaps.max():.1f} points of its due"
     adequate = failed.empty and not (gaps > allowed).any()
     if adequate:
         sentences = [f"the fit is adequate. No Q-test has p below {_LEVEL}, and the {shares}."]
+    elif (gaps > np.maximum(allowed, _POOR_GAP)).any():
+        share, centile = cells.percent(below[gaps.argmax()], 1), CENTILES[gaps.argmax()]
+        sentences = [
+            f"the fit is poor, so don't use this chart: {share} of the rows lie below centile "
+            f"{centile:g}."
+        ]
     else:
         sentences = [f"the fit is not fully adequate. The {shares}."]
-    if moments := [moment for moment in failed if moment != "kurtosis"]:
+    if "skewness" in failed and fitted.settings.model == "normal":
+        sentences.append(
+            "The measure is skewed, and the normal model cannot be. Add a constant that makes "
+            "every value positive, and fit the LMS model."
+        )
+    elif moments := [moment for moment in failed if moment != "kurtosis"]:
         sentences.append(
             f"In bands of {covariate}, z strays in its {listing(moments)}: see the worm plots, "
             f"look for wrong values, and try another {option('edf or scale', '--edf or --scale')}."
@@ -41,7 +58,7 @@ def adequacy(fitted: Fitted, tests: pd.DataFrame, covariate: str) -> tuple[bool,
             f"where "
             "0.27% should. Don't rely on centiles beyond the 3rd and the 97th."
         )
-    sentences += _cautions(fitted, covariate)
+    sentences += _cautions(fitted, covariate) + _imprecision(fitted.whole, covariates)
     if len(z) < _FEW_ROWS:
         sentences.append(
             f"With {len(z)} rows, the tests are weak and the outer centiles imprecise."
@@ -62,12 +79,28 @@ def _cautions(fitted: Fitted, covariate: str) -> list[str]:
     found = fitted.whole.at(rows.points)
     outer = special.ndtri(np.array([[CENTILES[0]], [CENTILES[-1]]]) / 100)
     if (lacking := np.isnan(found.value(outer)).any(axis=0)).any():
-        where = cells.span(first[lacking].min(), first[lacking].max(), cells.exact)
+        ends = dict.fromkeys(map(cells.significant, first[lacking][[0, -1]]))
         sentences.append(
-            f"At some of {covariate} {where}, the skewness is more than LMS can model, and an "
-            "outer centile has no value."
+            f"For {cells.plural(int(lacking.sum()), 'row')} at {covariate} {' to '.join(ends)}, "
+            "the skewness is more than LMS can model, and an outer centile has no value."
         )
     return sentences
+
+
+def _imprecision(fitted: Smooth, covariates: list[str]) -> list[str]:
+    """The rows thin out towards the edge of the covered region, yet patients there get scores."""
+    points = mesh([fitted.curves.spaced(place, 40) for place in range(len(covariates))])
+    found = fitted.curves.at(points)
+    lower, upper = centile_band(fitted, points, 0.0)
+    margins = np.nan_to_num((found.z(upper) - found.z(lower)) / 2)
+    if margins.max() < _WIDE_MARGIN:
+        return []
+    worst = map(cells.significant, points[:, margins.argmax()])
+    where = listing(f"{name} {at}" for name, at in zip(covariates, worst, strict=True))
+    return [
+        f"Scores are rough where rows are few: at {where}, the median's 95% band is "
+        f"±{margins.max():.1f} in z."
+    ]
 
 
 def second_covariate(gains: pd.Series, first: str, second: str) -> str:
