@@ -15,6 +15,11 @@ R = from_r("descriptive")
 studies = pytest.mark.parametrize("study", R["studies"], ids=lambda study: study["by"])
 
 
+def test_a_few_fractional_grades_are_counted():
+    table = str(cm.describe(pd.DataFrame({"oedema": [0] * 16 + [0.5] * 3 + [1]})))
+    assert "3 (15.0%)" in table  # its median and quartiles are all 0
+
+
 @studies
 @pytest.mark.parametrize("summary", ["mean", "median"])
 def test_numbers_equal_r(study, summary):

@@ -10,7 +10,7 @@ from clinmodels.descriptive import comparisons
 from clinmodels.descriptive.comparisons import Test
 from clinmodels.numerics.arrays import Indices, Vector
 
-_MOST_COUNTED = 5  # distinct whole numbers
+_MOST_COUNTED = 5  # distinct numbers
 _MOST_SKEWNESS = 1.0
 NUMBERS = ("mean", "sd", "median", "q1", "q3")
 
@@ -31,14 +31,13 @@ class Characteristic:
 
 
 def usual_summary(variable: Variable, values: Vector, numbers: str) -> str:
-    """Counts for categories and for a few whole numbers; by "auto", a median if skewed."""
+    """Counts for categories and for a few repeated numbers; by "auto", a median if skewed."""
     if variable.levels is not None:
         return "counts"
     observed = values[~np.isnan(values)]
-    if (observed == observed.round()).all():
-        distinct = np.unique(observed).size
-        if distinct <= min(_MOST_COUNTED, max(2, observed.size // 2)):
-            return "counts"
+    whole = (observed == observed.round()).all()
+    if np.unique(observed).size <= min(_MOST_COUNTED, max(2 * whole, observed.size // 2)):
+        return "counts"
     if numbers != "auto":
         return numbers
     centred = observed - observed.mean()

@@ -39,7 +39,7 @@ def describe(
         The columns to describe, in order. By default, all but identifiers, free text and dates.
     summary
         For numbers: "mean" (with SD), "median" (with quartiles), or "auto", which takes the
-        median for skewed columns. Up to five different whole numbers are counted as categories.
+        median for skewed columns. Up to five different numbers are counted as categories.
     mean, median
         Columns that get this summary, whatever they hold.
     tests
