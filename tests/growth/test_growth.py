@@ -116,18 +116,43 @@ def test_imputation_keeps_the_effects_of_products_and_squares(cohort, imputer):
         cm.latent_growth(data, Y, covariates=covariates, missing=imputer)
 
 
-def test_chains_run_until_closely_correlated_waves_have_converged(cohort):
-    random = np.random.default_rng(3)
+@pytest.fixture
+def steep(cohort):
+    """Waves that nearly determine each other, and a slope that rises by 3.5 with x."""
     data = cohort(600)
-    data[Y] += np.outer(3 * (data["x"] + random.normal(size=600)), np.arange(4))
+    data[Y] += np.outer(3 * (data["x"] + np.random.default_rng(3).normal(size=600)), np.arange(4))
     data.loc[::2, Y[1:]] = np.nan
-    growth = cm.latent_growth(data, Y, covariates="x", missing=cm.Chained(3), seed=1)
-    found = growth.parameters.loc["slope~x"]
-    assert found["estimate"] == pytest.approx(3.5, abs=0.5)  # ten sweeps give about 2
-    assert "(10 sweeps" not in growth.to_dict()["missing"]
-    data[Y] += np.outer(100 * random.normal(size=600), np.arange(4))
+    return data
+
+
+def test_pure_dropout_needs_no_more_sweeps(steep):
+    growth = cm.latent_growth(steep, Y, covariates="x", missing=cm.Chained(3), seed=1)
+    assert growth.parameters.loc["slope~x", "estimate"] == pytest.approx(3.5, abs=0.5)
+    assert "(10 sweeps" in growth.to_dict()["missing"]
+    assert "Matching imputes only" in " ".join(growth.to_dict()["notes"])
+
+
+def test_chains_run_until_closely_correlated_waves_have_converged(steep):
+    steep.loc[steep.index % 4 == 1, "x"] = np.nan  # the first sweep fills it without their slopes
+    fits = (
+        cm.latent_growth(steep, Y, covariates="x", missing=missing, seed=1)
+        for missing in ("fiml", cm.Chained(5))
+    )
+    fiml, chained = (fit.parameters.loc["var(slope)", "estimate"] for fit in fits)
+    assert chained == pytest.approx(fiml, rel=0.12)  # ten sweeps give a third more
+    steep[Y] += np.outer(100 * np.random.default_rng(4).normal(size=600), np.arange(4))
     with pytest.raises(cm.FitError, match="too closely correlated"):
-        cm.latent_growth(data, Y, missing=cm.Chained(3))
+        cm.latent_growth(steep, Y, covariates="x", missing=cm.Chained(3))
+
+
+def test_a_poor_fit_and_subjects_with_no_wave_are_named(cohort):
+    data = cohort(300)
+    assert not re.search("poorly|Never measured", str(cm.latent_growth(data, Y, covariates="x")))
+    data[Y[1]] += 3
+    data.loc[:6, Y] = np.nan
+    text = str(cm.latent_growth(data, Y, covariates="x"))
+    assert "fits poorly" in text
+    assert re.search("Never measured +7 of them", text)
 
 
 def test_imputing_complete_data_changes_nothing(cohort):

@@ -3,6 +3,7 @@
 import math
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from clinmodels.data.terms import Terms
@@ -24,12 +25,16 @@ from clinmodels.growth.fitting import GrowthFit
 if TYPE_CHECKING:
     from clinmodels.growth.result import LatentGrowth
 
+_POOR_RMSEA = 0.08
+
 
 def describe_growth(growth: "LatentGrowth") -> Document:
     fit = growth._fit
+    unmeasured = int(np.isnan(fit.problem.panel.outcomes).all(axis=1).sum())
     facts = [
         Fact("n", growth.n, "Subjects", str(fit.problem.panel.account)),
         Fact("left_out", fit.problem.panel.account.left_out),
+        Fact(None, f"{unmeasured:,} of them", "Never measured" if unmeasured else None),
         Fact("missing", growth._method, "Missing values"),
         Fact("seed", growth.seed, None if growth.seed is None else "Seed"),
         Fact("covariates", fit.problem.terms.column_names),
@@ -111,6 +116,11 @@ def _estimate_blocks(growth: "LatentGrowth") -> list[Block]:
             "the slope, and the variances are what the covariates leave unexplained."
         )
     note += " Tests and intervals are Wald's, and are only rough for variances."
+    if growth._matched:
+        note += (
+            " Matching imputes only values that someone has, which can flatten slopes and their "
+            "effects. Check them against FIML or the normal imputer."
+        )
     caption = "Parameters of the growth model."
     return [Table("parameters", growth.parameters, columns, caption=caption), Paragraph(note)]
 
@@ -136,6 +146,12 @@ def _fit_blocks(growth: "LatentGrowth") -> list[Block]:
 
 def _fit_notes(fit: GrowthFit, indices: pd.Series) -> list[str]:
     notes = []
+    if indices["rmsea_lower"] > _POOR_RMSEA:
+        notes.append(
+            f"The model fits poorly: the RMSEA's whole interval is above {_POOR_RMSEA}. The curve "
+            "may have the wrong shape, or neighbouring waves may share more than it allows. The "
+            "estimates and their standard errors may then mislead."
+        )
     if fit.problem.apart:
         notes.append(
             f"{never_together(fit.problem.apart)}, so their covariance is not identified. The "

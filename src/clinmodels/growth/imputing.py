@@ -9,7 +9,7 @@ from clinmodels.growth.checks import never_together
 from clinmodels.growth.curve import Curve
 from clinmodels.growth.fitting import GrowthFit, Problem, fit_completed, pose
 from clinmodels.growth.panel import Panel, joint_columns
-from clinmodels.growth.sweeps import lengthened
+from clinmodels.growth.sweeps import lengthened, nested
 from clinmodels.missing.completing import check_imputable, complete
 from clinmodels.missing.imputers import Chained, Imputer
 from clinmodels.numerics.arrays import Batch, Vector
@@ -22,9 +22,9 @@ def fit_imputed(
     """The fit, and the imputer as it was run."""
     problem = pose(panel := panel.ordered(), curve)
     _check_problem(problem)
-    if isinstance(imputer, Chained):
-        imputer = lengthened(imputer, problem.patterns)
     variables, values = _imputation_model(panel, problem.terms, imputer)
+    if isinstance(imputer, Chained) and not nested(values.values()):
+        imputer = lengthened(imputer, problem.patterns)
     check_imputable(variables, values)
     filled = complete(imputer, variables, values, np.ones((1, len(panel))), stream(seed))
     sets = {

@@ -11,7 +11,7 @@ from clinmodels.growth.fitting import fit_growth
 from clinmodels.growth.imputing import fit_imputed
 from clinmodels.growth.panel import Layout, read_panel
 from clinmodels.growth.result import LatentGrowth
-from clinmodels.missing.imputers import Imputer
+from clinmodels.missing.imputers import Chained, Imputer
 from clinmodels.resampling.seeds import settle_seed
 
 
@@ -55,7 +55,7 @@ def latent_growth(
         seed = settle_seed(seed)
         panel = read_panel(data, layout, missing.auxiliary).informative()
         fit, imputer = fit_imputed(panel, curve, missing, seed)
-        return LatentGrowth(fit, str(imputer), seed)
+        return LatentGrowth(fit, str(imputer), seed, isinstance(imputer, Chained))
     if not isinstance(missing, str) or missing not in ("fiml", "listwise"):
         raise OptionError(
             "missing must be 'fiml', 'listwise' or an imputer such as cm.Chained(20), not "

@@ -1,20 +1,31 @@
 """How long chained equations must run when the columns are repeated measures."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from clinmodels.errors import FitError, option
 from clinmodels.missing.imputers import Chained
+from clinmodels.numerics.arrays import Vector
 from clinmodels.numerics.patterns import Patterns, fit_normal
 
 _DECAYS = 5  # leaves exp(-5), under 1%, of the distance from the start
 _MOST_SWEEPS = 1000
 
 
+def nested(columns: Iterable[Vector]) -> bool:
+    """Whether whoever lacks a column lacks all that have more gaps, as after pure dropout.
+
+    The first sweep is then a draw from the right distribution.
+    """
+    gaps = np.array(sorted(map(np.isnan, columns), key=np.count_nonzero))
+    return bool((gaps[:-1] <= gaps[1:]).all())
+
+
 def lengthened(imputer: Chained, patterns: Patterns) -> Chained:
-    """With enough sweeps to forget the random start.
+    """With enough sweeps to forget the first, which ignores a subject's later columns.
 
     Waves that a subject lacks together are drawn mostly from each other, and so move slowly: a
     sweep closes a share of the distance that is about the least eigenvalue of their precision
