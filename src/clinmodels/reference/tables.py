@@ -89,7 +89,8 @@ def _typical_pairs(curves: Curves, firsts: Vector) -> Matrix:
     for first in firsts[:, None]:
         inside = seconds[curves.covers(mesh([first, seconds]))]
         if len(inside) > 1:
-            pairs.append(mesh([first, round_values(*np.quantile(inside, [0.25, 0.75]), 5)]))
+            low, high = np.quantile(inside, [0.25, 0.75])
+            pairs.append(mesh([first, round_values(low, high, 5)]))
     return np.hstack(pairs)
 
 
