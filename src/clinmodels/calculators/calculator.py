@@ -10,7 +10,7 @@ from clinmodels.calculators.page import render_calculator
 from clinmodels.calculators.reference_forms import reference_form
 from clinmodels.calculators.risk_forms import outcome_columns, risk_form
 from clinmodels.document.files import PathLike, check_output, replacing
-from clinmodels.errors import OptionError, option, suggestion
+from clinmodels.errors import OptionError, as_given, option, suggestion
 from clinmodels.reference.result import Reference
 from clinmodels.risk.models.base import RiskModel
 from clinmodels.risk.models.regression import RegressionModel
@@ -50,8 +50,10 @@ def calculator(
             f"There is a label for {stray[0]!r}, but the page has no such column. "
             + suggestion(stray[0], columns)
         )
+    if not isinstance(title, str | None):
+        raise OptionError(f"The title must be text, not {as_given(title)}.")
     heading = title or (forms[0].title if len(forms) == 1 else "Clinical calculators")
-    content = render_calculator(str(heading), _told_apart(forms))
+    content = render_calculator(heading, _told_apart(forms))
     with replacing(target) as scratch:
         scratch.write_bytes(content)
     return target

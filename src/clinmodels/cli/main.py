@@ -15,6 +15,8 @@ from clinmodels import __version__
 from clinmodels.cli import verbs
 from clinmodels.errors import Error, on_command_line, printable
 
+_INTERRUPTED = 130
+
 
 def build_app() -> App:
     app = App(
@@ -23,6 +25,7 @@ def build_app() -> App:
         version=__version__,
         default_parameter=Parameter(negative=(), show_default=False),
         result_action="return_value",
+        suppress_keyboard_interrupt=False,
     )
     _add_verbs(app, verbs)
     return app
@@ -50,7 +53,7 @@ def run(arguments: Sequence[str]) -> int:
         return 2
     except KeyboardInterrupt:
         print("clinmodels: interrupted.", file=sys.stderr)
-        return 130
+        return _INTERRUPTED
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     finally:
@@ -64,5 +67,7 @@ def main() -> None:
     # Imports make many objects and little garbage. Searching them costs a tenth of a small job.
     gc.set_threshold(200_000)
     status = run(sys.argv[1:])
+    if status == _INTERRUPTED:
+        os._exit(status)  # an orderly exit would wait for the workers, which write no files
     gc.freeze()
     sys.exit(status)

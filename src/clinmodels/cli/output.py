@@ -10,7 +10,13 @@ from typing import TYPE_CHECKING
 
 from cyclopts import Group, Parameter
 
-from clinmodels.document.files import FIGURE_SUFFIXES, REPORT_SUFFIXES, as_path, check_output
+from clinmodels.document.files import (
+    FIGURE_SUFFIXES,
+    REPORT_SUFFIXES,
+    PathLike,
+    as_path,
+    check_output,
+)
 from clinmodels.errors import Error, OptionError
 
 if TYPE_CHECKING:
@@ -18,6 +24,7 @@ if TYPE_CHECKING:
 
     from clinmodels.document.result import Result
 
+Writer = Callable[[], object]
 OUTPUT = Group.create_ordered("Output")
 
 
@@ -40,7 +47,7 @@ class Output:
         checked_path(self.report, REPORT_SUFFIXES, *inputs)
         checked_path(self.graph, FIGURE_SUFFIXES, *inputs)
 
-    def show(self, result: "Result", *writers: Callable[[], object]) -> None:
+    def show(self, result: "Result", *writers: Writer) -> None:
         """The files come first, so that none is lost where the reader of a pipe has gone."""
         text = json.dumps(result.to_dict(), indent=2) if self.json else str(result)
         try:
@@ -79,20 +86,17 @@ class Output:
             write_csv(rows, sys.stdout, separator)
             print(result, file=sys.stderr)
 
-    def write_files(self, result: "Result", *writers: Callable[[], object]) -> None:
+    def write_files(self, result: "Result", *writers: Writer) -> None:
         """A file that cannot be written doesn't cost the others."""
         failures = []
-        for write in (*writers, partial(self._report, result), partial(self._graph, result)):
+        own: list[Writer] = [if_named(self.report, result.report), partial(self._graph, result)]
+        for write in (*writers, *own):
             try:
                 write()
             except Error as error:
                 failures.append(error)
         if failures:
             raise failures[0]
-
-    def _report(self, result: "Result") -> None:
-        if self.report is not None:
-            result.report(self.report)
 
     def _graph(self, result: "Result") -> None:
         if self.graph is not None:
@@ -102,6 +106,11 @@ class Output:
 
 
 DEFAULT_OUTPUT = Output()
+
+
+def if_named(path: PathLike | None, write: Callable[[Path], object]) -> Writer:
+    """For `Output.show`: a file that is written only where its option was given."""
+    return lambda: None if path is None else write(as_path(path))
 
 
 def checked_path(path: str | None, suffixes: Collection[str], *inputs: str | None) -> Path | None:

@@ -24,6 +24,7 @@ from clinmodels.errors import DataError, option
 _SEPARATORS = "\t;,|"  # a tie goes to the first, as commas also stand in numbers and names
 _HEAD_CHARACTERS = 2_000_000
 _BLOCK_BYTES = 1 << 20
+_ODD = 0.2  # how jumbled a text is when its encoding is the wrong one
 
 
 def read_delimited(
@@ -63,10 +64,11 @@ def _decode(file: Path, encoding: str | None) -> tuple[str, bytes, str]:
     """The start of the text, all of it in UTF-8, and the file's encoding."""
     from charset_normalizer import from_bytes
 
-    # An encoding that the user names may give text however odd.
-    allowed, oddness = ([encoding], np.inf) if encoding else (["utf_8", "utf_16", "cp1252"], 0.2)
-    match = from_bytes(file.read_bytes(), cp_isolation=allowed, threshold=oddness).best()
-    if match is None:
+    allowed = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
+    matches = from_bytes(file.read_bytes(), cp_isolation=allowed, threshold=np.inf)
+    # Bytes are never valid UTF-8 by chance, but nearly any pass for Windows-1252.
+    match = min(matches, key=lambda found: found.encoding == "cp1252", default=None)
+    if match is None or (not encoding and match.encoding == "cp1252" and match.chaos >= _ODD):
         advice = option('encoding="gb18030"', "--encoding gb18030")
         raise DataError(
             f"Cannot read {file.name} as {encoding or 'UTF-8, UTF-16 or Windows-1252'} text. Name "

@@ -24,7 +24,7 @@ _SPACES = " \u00a0\u202f\u2009'’"
 _WHOLE = r"[-+]?[0-9]+"
 _PLAIN = rf"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+){_EXPONENT}|[iI]nf(?:inity)?)"
 _EITHER = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
-_TYPOGRAPHY = dict(zip("−０１２３４５６７８９．", "-0123456789.", strict=True))
+_TYPOGRAPHY = dict(zip("−－０１２３４５６７８９．", "--0123456789.", strict=True))
 
 
 def _grouped(decimal: str) -> str:

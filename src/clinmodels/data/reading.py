@@ -15,7 +15,7 @@ from clinmodels.data.columns import settle_types
 from clinmodels.data.delimited import read_delimited
 from clinmodels.data.gaps import Codes, Gaps, several
 from clinmodels.data.labelled import PACKAGES, ValueLabels, apply_labels, read_labelled
-from clinmodels.data.limits import check_bytes
+from clinmodels.data.limits import MOST_CELLS, check_bytes
 from clinmodels.data.tables import as_table, codes_of, column_name, column_position
 from clinmodels.data.variables import numbers_of
 from clinmodels.data.where import rows_where
@@ -171,7 +171,7 @@ def _check_options(file: Path, **options: object) -> None:
         if name in _APPLIES_TO and suffix not in _APPLIES_TO[name]:
             raise OptionError(f"{typed} does not apply to a {suffix} file. Leave it out.")
         if name == "header":
-            check_count(typed, value)
+            check_count(typed, value, most=MOST_CELLS)
         elif name in ("decimal", "dates"):
             check_choice(typed, value, ".," if name == "decimal" else ("dmy", "mdy"))
         elif name == "encoding" and not isinstance(value, str):

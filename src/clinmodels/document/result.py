@@ -11,7 +11,7 @@ from clinmodels.document.blocks import Document, Plot, Section
 from clinmodels.document.files import REPORT_SUFFIXES, PathLike, check_output, replacing
 from clinmodels.document.plain import render_dict
 from clinmodels.document.text import render_text
-from clinmodels.errors import OptionError, check_choice
+from clinmodels.errors import OptionError, check_choice, check_flags
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -71,10 +71,15 @@ class Result(ABC):
         kind = next(iter(plots)) if kind is None else kind
         check_choice("The kind of figure", kind, plots)
         draw = plots[kind].draw
+        signature = inspect.signature(draw)
         try:
-            inspect.signature(draw).bind(**options)
+            signature.bind(**options)
         except TypeError as error:
             raise OptionError(f"Wrong options for the {kind} figure: {error}.") from None
+        flags = [
+            p.name for p in signature.parameters.values() if p.annotation in (bool, bool | None)
+        ]
+        check_flags(**{name: options[name] for name in flags if options.get(name) is not None})
         return draw(**options)
 
     def to_dict(self) -> dict[str, Any]:

@@ -48,11 +48,10 @@ def latent_growth(
     ... )
     >>> growth.parameters.loc["slope~treatment[TAU]"]
     """
-    data = as_table(data)
+    data, seed = as_table(data), settle_seed(seed)
     layout = Layout(waves, times, covariates, outcome, subject, time)
     curve = Curve(quadratic, equal_variances)
     if isinstance(missing, Imputer):
-        seed = settle_seed(seed)
         panel = read_panel(data, layout, missing.auxiliary).informative()
         fit, imputer = fit_imputed(panel, curve, missing, seed)
         return LatentGrowth(fit, str(imputer), seed, isinstance(imputer, Chained))

@@ -9,6 +9,7 @@ import pandas as pd
 from clinmodels.data.cells import level_name
 from clinmodels.data.expressions import Values
 from clinmodels.data.formula import Formula, parse_formula
+from clinmodels.data.limits import LARGEST
 from clinmodels.data.rows import RowAccount, complete_rows
 from clinmodels.data.tables import column_name, column_of, label_of, row_name
 from clinmodels.data.terms import Terms, check_computable, learn_terms
@@ -252,7 +253,8 @@ def _times(layout: Layout, default: Vector) -> Vector:
     name = option("times", "--times")
     given = _names(name, layout.times)
     times = pd.to_numeric(pd.Series(given, dtype=object), errors="coerce").to_numpy(float)
-    if len(times) != len(default) or not np.isfinite(times).all() or len(set(times)) < len(times):
+    usable = (np.abs(times) <= LARGEST).all()
+    if len(times) != len(default) or not usable or len(set(times)) < len(times):
         raise OptionError(
             f"{name} must be a different number for each of the {len(default)} waves, not "
             f"{quoted(given, 12)}."

@@ -165,7 +165,9 @@ class Imputed(Result):
         from clinmodels.missing.chain_figures import FIGURES, Panel
 
         most = sorted(self._draws, key=lambda name: -self._draws[name].cells.size)[:_MOST_PANELS]
-        names = column_names(columns or ()) or [name for name in self._draws if name in most]
+        names = column_names(() if columns is None else columns) or [
+            name for name in self._draws if name in most
+        ]
         for name in set(names).difference(self._draws):
             raise OptionError(f"Column {name!r} was not imputed. {suggestion(name, self._draws)}")
         variables = {variable.name: variable for variable in self._variables}

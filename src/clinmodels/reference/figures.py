@@ -174,7 +174,7 @@ def worm_figure(
 ) -> Figure:
     """Detrended normal plots of z in bands of a covariate (van Buuren and Fredriks 2001)."""
     names = [each.name for each in reference._atlas.covariates]
-    name, chosen = covariate or names[0], _chosen(reference, measure, group)
+    name, chosen = names[0] if covariate is None else covariate, _chosen(reference, measure, group)
     check_choice("The covariate", name, names)
     with new_figure(9.0, 4.4 * len(chosen)) as figure:
         for row, (each, chart) in zip(_rows_of(figure, len(chosen)), chosen, strict=True):

@@ -81,11 +81,12 @@ def _pool(
 
 @contextmanager
 def _threads(work: Callable[[range], Any], workers: int) -> Iterator[Pool]:
-    with one_blas_thread(), ThreadPoolExecutor(workers) as threads:
+    threads = ThreadPoolExecutor(workers)
+    with one_blas_thread():
         try:
             yield Pool(lambda b: threads.submit(contextvars.copy_context().run, work, b), workers)
-        finally:
-            threads.shutdown(cancel_futures=True)
+        finally:  # Ctrl-C does not wait for the batches under way
+            threads.shutdown(wait=False, cancel_futures=True)
 
 
 def _workers(n_jobs: int | None) -> int:

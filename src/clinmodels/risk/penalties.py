@@ -1,10 +1,9 @@
 """Penalties, as a user states them."""
 
-import math
 from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 
-from clinmodels.data.limits import MOST_ROUNDS
+from clinmodels.data.limits import LARGEST, MOST_ROUNDS
 from clinmodels.errors import OptionError, check_count, check_flags, option
 
 
@@ -37,7 +36,7 @@ class Tuned:
         check_count("folds", self.folds, least=2, most=MOST_ROUNDS)
         given = self.strength
         number = isinstance(given, Real) and not isinstance(given, bool)
-        if given is not None and not (number and 0 < float(given) < math.inf):
+        if given is not None and not (number and 0 < float(given) <= LARGEST):
             name = option("strength", "--strength")
             raise OptionError(f"{name} must be a positive number, not {given!r}.")
 

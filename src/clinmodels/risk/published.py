@@ -98,10 +98,13 @@ def _estimates_in(table: pd.DataFrame) -> pd.Series:
     column = next((c for name in wanted for c in table.columns if fold(c) == name), None)
     if column is None:
         raise DataError(
-            "The table of coefficients needs their names in its first column, and the log odds or "
+            "The table of coefficients needs a column of their names, and the log odds or "
             f"log hazards in one headed 'estimate'. Its columns are {quoted(table.columns)}."
         )
-    names = table.iloc[:, 0] if table.index.dtype.kind in "iu" else table.index
+    texts = [cells for _, cells in table.drop(columns=column).items() if cells.dtype.kind == "O"]
+    if table.index.dtype.kind in "iu" and not texts:
+        raise DataError("The table of coefficients needs a column of their names, such as 'age'.")
+    names = texts[0] if table.index.dtype.kind in "iu" else table.index
     return pd.Series(numbers_of(table, column), [str(name) for name in names])
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from clinmodels.data.limits import MOST_CELLS
 from clinmodels.document.blocks import Document, Fact, Facts, Paragraph, Plot, Section, Table
 from clinmodels.document.cells import count, fixed, number_column, significant
 from clinmodels.document.result import Result, view
@@ -167,7 +168,7 @@ def sample_size(
     >>> cm.sample_size(30, rate=0.065, follow_up=2.07, horizon=2, r2_cox_snell=0.051).n
     5143
     """
-    check_count("The number of parameters", parameters)
+    check_count("The number of parameters", parameters, most=MOST_CELLS)
     for name, value in (("shrinkage", shrinkage), ("optimism", optimism), ("margin", margin)):
         check_share(f"The {name}", value)
     outcome = planned_outcome(prevalence, rate, follow_up, horizon)
@@ -182,7 +183,12 @@ def sample_size(
             f"Nagelkerke's R² ({r2 / _max_r2(outcome):.3g}) and its optimism ({optimism:g}) must "
             "add up to less than 1, which is a perfect model's."
         )
-    return SampleSize(int(parameters), r2, shrinkage, optimism, margin, outcome, basis)
+    size = SampleSize(int(parameters), r2, shrinkage, optimism, margin, outcome, basis)
+    try:
+        size._sizes(r2)
+    except (ArithmeticError, ValueError):
+        raise OptionError("No number of patients meets criteria so extreme. Check them.") from None
+    return size
 
 
 def _max_r2(outcome: PlannedOutcome) -> float:

@@ -111,6 +111,8 @@ def evaluate_risks(
         column_name(table, risk),
         None if cluster is None else Clusters.read(table, cluster),
     )
+    if name == outcome:
+        raise OptionError(f"Column {name!r} cannot be both the risk and the outcome.")
     values = {name: _risks(table, name)}
     cohort = gather(
         table,

@@ -6,7 +6,7 @@ from cyclopts import Parameter
 import clinmodels as cm
 from clinmodels.cli.charts import DEFAULT_LIMITS, DEFAULT_SHOWING, Limits, Showing
 from clinmodels.cli.numbers import number
-from clinmodels.cli.output import DEFAULT_OUTPUT, Output, checked_path
+from clinmodels.cli.output import DEFAULT_OUTPUT, Output, checked_path, if_named
 from clinmodels.cli.reading import DEFAULT_READING, DataFile, Reading
 from clinmodels.document.files import TABLE_SUFFIXES
 from clinmodels.errors import printable
@@ -72,7 +72,9 @@ def centiles(
     for name, reason in reference.failures.items():
         print(printable(f"No chart for {name}. {reason}"), file=sys.stderr)
     output.show(
-        reference, lambda: save and reference.save(save), lambda: out and reference.table(path=out)
+        reference,
+        if_named(save, reference.save),
+        if_named(out, lambda path: reference.table(path=path)),
     )
 
 

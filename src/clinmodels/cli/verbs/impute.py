@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 import clinmodels as cm
-from clinmodels.cli.output import DEFAULT_OUTPUT, Output, checked_path
+from clinmodels.cli.output import DEFAULT_OUTPUT, Output, checked_path, if_named
 from clinmodels.cli.reading import DEFAULT_READING, DataFile, Reading, items
 from clinmodels.document.files import TABLE_SUFFIXES
 from clinmodels.errors import OptionError
@@ -77,4 +77,4 @@ def impute(
         seed=seed,
         n_jobs=jobs,
     )
-    output.show(imputed, lambda: target and save_table(imputed.stacked(original), target))
+    output.show(imputed, if_named(target, lambda path: save_table(imputed.stacked(original), path)))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from clinmodels.data.limits import LARGEST
 from clinmodels.data.tables import fold
 from clinmodels.data.terms import Terms
 from clinmodels.data.variables import Variable
@@ -102,7 +103,7 @@ def _steps(terms: Terms, per: Mapping[str, Any]) -> dict[str, Any]:
                 + suggestion(predictor, numbers.values())
             )
         ends = tuple(step) if isinstance(step, tuple | list) else (0, step)
-        numeric = all(isinstance(end, Real) and math.isfinite(end) for end in ends)
+        numeric = all(isinstance(end, Real) and abs(float(end)) <= LARGEST for end in ends)
         if not (numeric and len(set(ends)) == len(ends) == 2):
             raise OptionError(
                 f"{name} needs an increment or two different values for {predictor!r}, not "

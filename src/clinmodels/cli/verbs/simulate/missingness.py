@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 import clinmodels as cm
-from clinmodels.cli.output import DEFAULT_OUTPUT, Output, checked_path
+from clinmodels.cli.output import DEFAULT_OUTPUT, Output, checked_path, if_named
 from clinmodels.cli.reading import DEFAULT_READING, Reading, items
 from clinmodels.cli.repeated import DEFAULT_REPEATED, Repeated, imputer
 from clinmodels.document.files import TABLE_SUFFIXES
@@ -82,7 +82,9 @@ def missingness(
         n_jobs=jobs,
         scheduler=scheduler,
     )
-    output.show(study, lambda: target and save_table(study.repetitions.reset_index(), target))
+    output.show(
+        study, if_named(target, lambda path: save_table(study.repetitions.reset_index(), path))
+    )
 
 
 def _shares(name: str, text: str) -> list[float]:

@@ -1,11 +1,19 @@
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Any
 
-from cyclopts import Parameter
+from cyclopts import Parameter, Token, convert
 
-from clinmodels.cli.output import DEFAULT_OUTPUT, Output, checked_path
+from clinmodels.cli.output import DEFAULT_OUTPUT, Output, checked_path, if_named
+from clinmodels.cli.reading import items
 from clinmodels.document.files import TABLE_SUFFIXES
 
-SEVERAL = Parameter(consume_multiple=True)
+
+def _several(kind: Any, tokens: Sequence[Token]) -> Any:
+    """With commas between, as in every other verb, or with spaces."""
+    return convert(kind, items(tuple(token.value for token in tokens)))
+
+
+SEVERAL = Parameter(consume_multiple=True, converter=_several)
 
 
 def multicentre(
@@ -31,16 +39,16 @@ def multicentre(
 
     Runs the 12 published scenarios, or every combination of the values given.
 
-    Example: `clinmodels simulate multicentre --centres 5 20 --patients 80 --icc 0.1 --reps 50`
+    Example: `clinmodels simulate multicentre --centres 5,20 --patients 80 --icc 0.1 --reps 50`
 
     Parameters
     ----------
     centres
-        The numbers of centres in a sample (5 50).
+        The numbers of centres in a sample (5,50).
     patients
-        The numbers of patients from each centre (50 300).
+        The numbers of patients from each centre (50,300).
     icc
-        The intraclass correlations (0.05 0.2).
+        The intraclass correlations (0.05,0.2).
     event_rate
         The shares of the population with the event (0.3).
     continuous
@@ -76,4 +84,4 @@ def multicentre(
         binary=binary, effect=effect, reps=reps, forest_reps=forest_reps, trees=trees,
         checkpoint=checkpoint, seed=seed, n_jobs=jobs, scheduler=scheduler,
     )  # fmt: skip
-    output.show(study, lambda: target and save_table(study.repetitions, target))
+    output.show(study, if_named(target, lambda path: save_table(study.repetitions, path)))
