@@ -113,3 +113,13 @@ def test_instability_is_the_sampling_error_of_each_risk():
         rate = rows["Survived"].mean()
         expected = np.sqrt(2 / np.pi * rate * (1 - rate) / len(rows))
         assert table.loc[rows.index, "mape"].to_numpy() == pytest.approx(expected, rel=0.15)
+
+
+def test_in_a_large_study_two_stage_intervals_are_the_ordinary_ones():
+    data = cm.example("titanic")
+    model = cm.logistic("Survived ~ Sex + Fare", data)
+    scheme = cm.Bootstrap(400, intervals="two-stage", inner=5)
+    ours, plain = cm.validate(model, scheme, seed=1).measures, cm.evaluate(model, data).measures
+    widths = [(table["upper"] - table["lower"])[ours.index] for table in (ours, plain)]
+    assert (widths[0] / widths[1]).between(0.85, 1.3).all()
+    assert ours["corrected"].between(ours["lower"], ours["upper"]).all()

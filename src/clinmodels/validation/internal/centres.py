@@ -8,7 +8,7 @@ import pandas as pd
 
 from clinmodels.document import cells
 from clinmodels.document.blocks import Block, Facts, Paragraph
-from clinmodels.errors import OptionError
+from clinmodels.errors import OptionError, listing
 from clinmodels.measures.centres import CentrePerformance
 from clinmodels.resampling.schemes import LeaveOneClusterOut
 from clinmodels.risk.fits import Status
@@ -58,6 +58,15 @@ class CentreValidation(CrossValidation):
             "C, D and calibration are measured within each centre and summarised by meta-analysis. "
             "The Brier score and R2 pool all patients."
         )
+        clusters, unsound = (
+            self._development.cohort.clusters,
+            self._trials.status >= Status.SEPARATED,
+        )
+        if clusters and unsound.any():
+            names = listing(np.array(clusters.names)[unsound])
+            note += (
+                f" Not in the meta-analysis, as the other centres gave no finite model: {names}."
+            )
         return [
             describing.measure_block(self, "95% CI", "Left out"),
             Paragraph(note),

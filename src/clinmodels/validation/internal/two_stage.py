@@ -12,13 +12,7 @@ from clinmodels.validation.internal.optimism import corrected_for_optimism
 from clinmodels.validation.internal.plan import Plan
 from clinmodels.validation.internal.trials import Trials, try_on
 
-_BOUNDS = {
-    "c_statistic": (0, 1),
-    "c_within": (0, 1),
-    "somers_d": (-1, 1),
-    "brier": (0, 1),
-    "r2_nagelkerke": (0, 1),
-}
+_SHARES = ("brier", "r2_nagelkerke")
 
 
 def two_stages(plan: Plan, inner: int, members: range) -> Trials:
@@ -42,9 +36,18 @@ def two_stage_limits(name: str, corrected: float, trials: Trials) -> Vector:
     """The corrected value, less the middle 95% of the errors that the correction makes in the
     resamples, where the original rows stand for the truth.
     """
-    return np.clip(
-        error_limits(corrected, trials.errors(name)), *_BOUNDS.get(name, (-np.inf, np.inf))
-    )
+    if name == "somers_d":
+        return 2 * two_stage_limits("c_statistic", (corrected + 1) / 2, trials) - 1
+    if name in ("c_statistic", "c_within"):
+        # C's error shrinks as it nears 1, but that of its angle does not.
+        errors = _angle(trials.corrected[name]) - _angle(trials.test[name])
+        return np.sin(error_limits(float(_angle(corrected)), errors).clip(0, np.pi / 2)) ** 2
+    limits = error_limits(corrected, trials.errors(name))
+    return limits.clip(0, 1) if name in _SHARES else limits
+
+
+def _angle(share: Vector | float) -> Vector:
+    return np.arcsin(np.sqrt(np.clip(share, 0, 1)))
 
 
 def error_limits(estimate: float, errors: Vector) -> Vector:
