@@ -105,6 +105,14 @@ def test_the_corrected_c_is_near_the_truth_for_both_questions(intercepts):
     assert found.loc["row", "truth"] > found.loc["cluster", "truth"] + 0.04
 
 
+@pytest.mark.parametrize("scheme", [cm.KFold(5, unit="row"), cm.Split(unit="row")])
+def test_held_out_rows_find_no_skill_in_centres_that_differ_by_chance(scheme):
+    data = hospitals(300, 12)
+    data["y"] = np.random.default_rng(2).permutation(data["y"])
+    check = cm.validate(fit(data, "fixed"), scheme, seed=1)
+    assert check.measures.loc["c_statistic", "corrected"] == pytest.approx(0.5, abs=0.05)
+
+
 def test_an_unseen_centre_gets_the_average_risk_and_is_labelled():
     data = hospitals(200, 100, sd=2, intercept=-3)
     model = cm.logistic("y ~ x", data, cluster="site")

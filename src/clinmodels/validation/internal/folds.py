@@ -124,15 +124,15 @@ def validate_by_folds(model: RiskModel, scheme: KFold, plan: Plan) -> KFoldValid
 
 
 def dealt_ranks(plan: Plan, repeat: int) -> Indices:
-    """Each row's place in a random line-up: of whole centres, or by outcome and then by centre."""
+    """Each row's place in a random line-up: of whole centres, or by outcome.
+
+    Not by centre too: a centre's event rate would then be the same in every fold, and its fitted
+    intercept would tell the test rows' outcomes.
+    """
     random, centre_of = stream(plan.seed, Purpose.DEALING, repeat), plan.grouping.centre_of
-    events = plan.development.cohort.outcome.events
-    if centre_of is None:
-        return shuffled_ranks(events, random)
-    count = centre_of.max() + 1
-    if plan.grouping.whole_centres:
-        return random.permutation(count)[centre_of]
-    return shuffled_ranks(events * count + centre_of, random)
+    if centre_of is not None and plan.grouping.whole_centres:
+        return random.permutation(centre_of.max() + 1)[centre_of]
+    return shuffled_ranks(plan.development.cohort.outcome.events, random)
 
 
 def cross_validate(
