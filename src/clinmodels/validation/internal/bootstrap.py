@@ -66,7 +66,9 @@ class BootstrapValidation(Validation):
 
     @property
     def _procedure(self) -> str:
-        scheme, drawn = self.scheme, self._drawn
+        scheme, drawn, grouping = self.scheme, self._drawn, self._plan.grouping
+        if grouping.centre_of is not None and not grouping.whole_centres:
+            drawn += " within their centres"
         steps = (
             f"We drew {scheme.reps:,} bootstrap resamples of {drawn} and repeated every step of "
             f"the model's development in each."

@@ -25,7 +25,7 @@ class CentreValidation(CrossValidation):
     scheme: LeaveOneClusterOut
 
     _method = "Leave-one-centre-out validation"
-    _centres_held_out = True
+    _centres_held_out, _slope_is_pooled = True, False
     _procedure = (
         "Each centre in turn was left out, and used to test a model developed, with every step "
         "repeated, on the others. C and calibration within the centres were summarised by a "

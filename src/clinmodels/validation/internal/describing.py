@@ -172,6 +172,14 @@ def _meaning_section(check: "Validation") -> Section:
         else "",
         slope_sentence(slope["corrected"], slope["lower"], slope["upper"]),
     ]
+    averaged = check.model._predictor.has_centre_effects and check._plan.use.kind == "average"
+    if averaged and check._slope_is_pooled and slope["corrected"] < 0.9:
+        sentences[1] = (
+            f"Its pooled calibration slope of {slope['corrected']:.2f} is lowered by the "
+            f"differences between "
+            "centres, as well as by overfitting. Leaving out one centre at a time gives the slope "
+            "within a new one."
+        )
     if check._unfit:
         sentences = [check._unfit]
     elif np.ptp(check._assessment.risks) < TIE:

@@ -29,6 +29,7 @@ class Validation(Result):
     _plan: Plan
     _trials: Trials
 
+    _slope_is_pooled = True  # over all patients, and not taken within each centre
     _centres_held_out = False  # whether `by_cluster` is of rows that its models never saw
 
     @property
@@ -108,10 +109,7 @@ class Validation(Result):
 
     @property
     def _drawn(self) -> str:
-        grouping = self._plan.grouping
-        if grouping.centre_of is None:
-            return "patients"
-        return "whole centres" if grouping.whole_centres else "patients within their centres"
+        return "whole centres" if self._plan.grouping.whole_centres else "patients"
 
     @cached_property
     def _predictions(self) -> Predictions:
