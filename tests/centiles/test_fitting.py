@@ -105,6 +105,17 @@ def test_surfaces_are_fitted_to_small_samples_of_real_data():
         assert z.std() == pytest.approx(1, abs=0.1)
 
 
+def test_s_does_not_collapse_at_a_lone_infant():
+    boys, collapsed = cm.example("dutch_head"), 0
+    for seed in range(12):
+        older, infants = boys[boys["age"] > 1], boys[boys["age"] < 0.2]
+        data = pd.concat(
+            [older.sample(59, random_state=seed), infants.sample(1, random_state=seed)]
+        )
+        collapsed += cm.centiles("ht ~ age", data).lms(data)["S"].min() < 0.01  # truly about 0.04
+    assert collapsed <= 1  # 3 by plain likelihood; in one, the older boys' trend leads there
+
+
 def test_a_height_in_the_wrong_unit_is_set_aside():
     data = cohort(lungs, 400, 1)
     clean = cm.centiles("y ~ age + height", data.iloc[2:])

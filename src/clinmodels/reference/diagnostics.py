@@ -11,7 +11,7 @@ from clinmodels.numerics.arrays import Indices, Vector
 from clinmodels.numerics.distributions import chi2_p
 from clinmodels.reference.fitting import Fitted
 from clinmodels.reference.options import CENTILES
-from clinmodels.reference.smoothing import smooth_steadily
+from clinmodels.reference.smoothing import smooth
 
 MOMENTS = ("mean", "variance", "skewness", "kurtosis")
 _LEAST_BAND = 20  # rows, below which the test of kurtosis is not valid
@@ -84,7 +84,7 @@ def second_covariate(fitted: Fitted) -> SecondCovariate:
         train, test = rows.take(folds != fold), rows.take(folds == fold)
         for sign, model in ((1, alone), (-1, whole)):
             try:
-                refit = smooth_steadily(train, model.curves.scales, fitted.settings)
+                refit = smooth(train, model.curves.scales, fitted.settings)
             except FitError:
                 return SecondCovariate(float(bic), np.nan, np.nan)
             found = refit.at(test.points[: len(model.curves.scales)])

@@ -15,8 +15,8 @@ from clinmodels.reference.smoothing import (
     Rows,
     Smooth,
     plain_scale,
+    smooth,
     smooth_on_best_scale,
-    smooth_steadily,
 )
 
 _LEAST_ROWS = 30  # for each covariate
@@ -70,7 +70,7 @@ def fit_chart(rows: Rows, names: list[str], settings: Settings) -> Fitted:
 def _surfaces(rows: Rows, curves: Smooth, settings: Settings) -> Smooth:
     scales = [curves.curves.scales[0], plain_scale(rows.points[1])]
     band = covered_band(rows, scales[0])
-    found = smooth_steadily(rows, scales, settings)
+    found = smooth(rows, scales, settings)
     return replace(found, curves=replace(found.curves, band=band), warp_edf=curves.warp_edf)
 
 

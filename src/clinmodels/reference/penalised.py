@@ -22,6 +22,8 @@ _TUNED = 2e-3  # the gain in restricted log-likelihood that is not worth another
 _CONVERGED = 1e-7  # the squared length of the last step, in standard errors
 _NEAR = 0.05  # the same, per row, below which the curves are good enough to tune on
 _COLLAPSE = 1e-5  # the ratio of the least S to the greatest at which the fit has degenerated
+_USUAL_LEVERAGE = 0.1
+_FEW_ROWS = 2000  # above this, leverages are too small to be worth their cost
 _STARTING_EDF = (2.5, 6.0, 3.0)
 
 
@@ -44,7 +46,7 @@ def fit_penalised(points: Matrix, response: Vector, edf: Edf, skewed: bool) -> P
     smoothers = {k: Smoother(modes, edf[k], shrink_slopes=k == 0) for k in range(not skewed, 3)}
     try:
         search = _Search(SplineDesign(knots, list(points[:, order])), response[order], smoothers)
-        return search.run(knots)
+        return search.run(knots, adjusted=len(response) <= _FEW_ROWS and None in edf[2])
     except np.linalg.LinAlgError:
         raise _undetermined() from None
 
@@ -80,14 +82,18 @@ class _Search:
         ends = np.cumsum([0, *(smoother.basis.shape[1] for smoother in smoothers.values())])
         self.blocks = {k: slice(*pair) for k, pair in zip(smoothers, pairwise(ends), strict=True)}
         self.estimates = np.zeros(ends[-1])
+        self.spent = np.zeros(len(response))  # the share of each row that M uses up
         self._begin()
 
-    def run(self, knots: list[Vector]) -> PenalisedFit:
+    def run(self, knots: list[Vector], adjusted: bool) -> PenalisedFit:
         decrement, tunings = np.inf, 0
         penalty = np.zeros((len(self.estimates),) * 2)
         for iteration in range(_MOST_ITERATIONS):
             scores, observed = self.current.derivatives()
             expected = self.current.expected()
+            if adjusted and tunings < _MOST_TUNINGS:
+                self.spent = self._spent(expected[1])
+            scores[2] += self.spent
             totals = self.design.totals(scores)
             gradient = np.concatenate([totals[k] @ s.basis for k, s in self.smoothers.items()])
             unsettled = 0.0
@@ -127,6 +133,17 @@ class _Search:
         for k, own in self._own_information(self.current.expected()).items():
             self.smoothers[k].begin(own, _STARTING_EDF[k])
 
+    def _spent(self, weights: Vector) -> Vector:
+        """Each row's unusual leverage on M, which adds that much of ln S to its log-likelihood.
+
+        M can pass through a lone row, and plain likelihood then rises without end as S shrinks
+        there. Restricted likelihood does not.
+        """
+        rows = self.design.matrix @ self.smoothers[1].basis
+        information = (rows.T * weights) @ rows + self.smoothers[1].penalty
+        leverages = weights * np.vecdot(rows @ np.linalg.inv(information), rows)
+        return np.maximum(leverages - _USUAL_LEVERAGE, 0) / (1 - _USUAL_LEVERAGE)
+
     def _tune(self, gradient: Vector, scores: Matrix, observed: Matrix, expected: Matrix) -> float:
         unsettled = 0.0
         for k, own in self._own_information(expected).items():
@@ -142,13 +159,18 @@ class _Search:
 
     def _advance(self, step: Vector, penalty: Matrix) -> None:
         """Halve the step until the penalised likelihood does not fall."""
-        before = self.current.rows.sum() - self.estimates @ penalty @ self.estimates / 2
+
+        def height(found: Likelihood, estimates: Vector) -> float:
+            adjusted = found.rows.sum() + self.spent @ np.log(found.spread)
+            return adjusted - estimates @ penalty @ estimates / 2
+
+        before = height(self.current, self.estimates)
         slack = 1e-11 * (abs(before) + len(self.response))
         for _ in range(_MOST_HALVINGS):
             trial = self.estimates + step
             found = self._likelihood(trial)
             with np.errstate(all="ignore"):
-                after = found.rows.sum() - trial @ penalty @ trial / 2
+                after = height(found, trial)
             if after >= before - slack and found.spread.min() > _COLLAPSE * found.spread.max():
                 self.estimates, self.current = trial, found
                 return

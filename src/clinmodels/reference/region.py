@@ -7,7 +7,7 @@ from clinmodels.numerics.arrays import Mask
 from clinmodels.reference.curves import Band, Scale
 from clinmodels.reference.options import Settings
 from clinmodels.reference.outliers import remote, suspects
-from clinmodels.reference.smoothing import Rows, Smooth, smooth_on_best_scale, smooth_steadily
+from clinmodels.reference.smoothing import Rows, Smooth, smooth, smooth_on_best_scale
 
 _NODES = 101
 _USUAL_REACH = 4.0  # in SDs
@@ -42,9 +42,7 @@ def covered_band(rows: Rows, first: Scale) -> Band:
 def _second_by_first(rows: Rows, scale: Scale | None) -> Smooth:
     pairs = Rows(rows.points[:1], rows.points[1]).thinned(_MOST_ROWS)
     try:
-        if scale is None:
-            return smooth_on_best_scale(pairs, _NORMAL)
-        return smooth_steadily(pairs, [scale], _NORMAL)
+        return smooth(pairs, [scale], _NORMAL) if scale else smooth_on_best_scale(pairs, _NORMAL)
     except FitError:
         raise FitError(
             "The second covariate is fixed by the first, at least over part of its range, so "

@@ -1,7 +1,6 @@
 """Curves or surfaces on given scales, and the choice of the first covariate's scale."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -85,22 +84,6 @@ def smooth(rows: Rows, scales: Sequence[Scale], settings: Settings) -> Smooth:
     power, centre, spread = map(tuple, fit.coefficients.tolist())
     curves = Splines("splines", settings.model, tuple(scales), knots, (power, centre, spread), None)
     return Smooth(curves, fit, rows)
-
-
-def smooth_steadily(rows: Rows, scales: Sequence[Scale], settings: Settings) -> Smooth:
-    """With a stiffer L and S, if the automatic ones have no maximum.
-
-    In a small sample M can pass through a lone row, and a free S then shrinks to 0 there.
-    """
-    for stiff in ((None, None, None), (1.0, None, 2.0)):
-        with suppress(FitError):
-            return smooth(rows, scales, _unset_as(stiff, settings))
-    return smooth(rows, scales, _unset_as((1.0, None, 1.0), settings))
-
-
-def _unset_as(edf: Sequence[float | None], settings: Settings) -> Settings:
-    pairs = zip(settings.edf, edf, strict=True)
-    return replace(settings, edf=[[given or other for given in along] for along, other in pairs])
 
 
 def smooth_on_best_scale(rows: Rows, settings: Settings) -> Smooth:
