@@ -165,5 +165,7 @@ def measure_table(apparent: Measures, corrected: Measures) -> pd.DataFrame:
     """With empty limits."""
     rows = {name: (apparent[name].item(), corrected[name].item()) for name in apparent}
     table = pd.DataFrame(list(rows.values()), list(rows), ["apparent", "corrected"])
+    # A fitted intercept of 1e-12 would print the whole column in scientific notation.
+    table["apparent"] = table["apparent"].mask(table["apparent"].abs() < 1e-8, 0.0)
     table.insert(1, "optimism", table["apparent"] - table["corrected"])
     return table.assign(lower=float("nan"), upper=float("nan"))
