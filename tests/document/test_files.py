@@ -70,7 +70,7 @@ def test_an_interrupt_leaves_nothing(name, tmp_path, monkeypatch):
         "score lms.csv data.csv --measure lwt --out data.csv",
         "score lms.csv data.csv --measure lwt --out lms.csv",
         "impute data.csv --out data.csv",
-        "centiles data.csv lwt~age --table data.csv",
+        "centiles data.csv lwt~age --out data.csv",
         "recalibrate model.json data.csv --save model.json",
         "fit data.csv low~age --save link.json",
         "validate data.csv low~age --save link.json",

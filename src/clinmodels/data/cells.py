@@ -16,7 +16,6 @@ MISSING_SPELLINGS = (
     *("", ".", "NA", "na", "N/A", "N/a", "n/a", "NaN", "nan", "NAN", "<NA>"),
     *("#N/A", "#n/a", "#NV", "#N/D", "#NULL!"),
 )
-MISSING_TEXTS = frozenset(map(fold, MISSING_SPELLINGS))
 YES = frozenset({"yes", "y", "true", "t", "si", "sí", "ja", "wahr", "verdadero", "是"})
 NO = frozenset({"no", "n", "false", "f", "nein", "falsch", "falso", "否"})
 MOST_NAMED_LEVELS = 10_000  # more are identifiers, which are taken exactly as they are spelt

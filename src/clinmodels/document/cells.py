@@ -94,3 +94,13 @@ def ratio_columns(heading: str, prefix: str = "") -> list[Column]:
         return ratio(*(row[prefix + key] for key in ("ratio", "lower", "upper")))
 
     return [Column(heading, lambda row: texts(row)[0]), Column("95% CI", lambda row: texts(row)[1])]
+
+
+def estimate_column(heading: str, key: str) -> Column:
+    """To two decimals, with the limits in the columns that end in `_lower` and `_upper`."""
+
+    def cell(row: Row) -> str:
+        estimate, lower, upper = (fixed(row[key + end], 2) for end in ("", "_lower", "_upper"))
+        return f"{estimate} ({lower} to {upper})" if lower and upper else estimate
+
+    return Column(heading, cell)

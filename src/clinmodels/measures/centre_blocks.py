@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from clinmodels.document import cells
-from clinmodels.document.blocks import Block, Column, Paragraph, Row, Table
+from clinmodels.document.blocks import Block, Paragraph, Table
 from clinmodels.errors import listing
 from clinmodels.measures.outcomes import MEASURE_LABELS
 
@@ -28,9 +28,9 @@ def performance_blocks(
     centre_columns = [
         cells.number_column("Patients", "n", cells.count),
         cells.number_column("Events", "events", cells.count),
-        _measure_column("C (95% CI)", "c_statistic"),
-        _measure_column("Intercept (95% CI)", "calibration_intercept"),
-        _measure_column("Slope (95% CI)", "calibration_slope"),
+        cells.estimate_column("C (95% CI)", "c_statistic"),
+        cells.estimate_column("Intercept (95% CI)", "calibration_intercept"),
+        cells.estimate_column("Slope (95% CI)", "calibration_slope"),
     ]
     method = (
         "Each measure is taken inside each centre and pooled by random-effects meta-analysis "
@@ -63,17 +63,6 @@ def performance_blocks(
         Table("undefined_in_clusters", undefined, [], stub=None),
         Paragraph(_left_out(undefined)),
     ]  # fmt: skip
-
-
-def _measure_column(heading: str, measure: str) -> Column:
-    def write(value: float) -> str:
-        return cells.fixed(value, 2)
-
-    def cell(row: Row) -> str:
-        span = cells.span(row[f"{measure}_lower"], row[f"{measure}_upper"], write)
-        return f"{write(row[measure])} ({span})" if span else write(row[measure])
-
-    return Column(heading, cell)
 
 
 def _left_out(undefined: pd.DataFrame) -> str:

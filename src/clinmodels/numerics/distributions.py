@@ -9,11 +9,6 @@ from clinmodels.numerics.arrays import Batch
 Z_95 = 1.959963984540054
 
 
-def normal_p(z: ArrayLike) -> Batch:
-    """Two-sided."""
-    return 2 * special.ndtr(-np.abs(z))
-
-
 def chi2_p(statistic: ArrayLike, df: ArrayLike) -> Batch:
     """The upper tail; 1 where there is nothing to test."""
     statistic, df = np.broadcast_arrays(np.maximum(statistic, 0.0), df)

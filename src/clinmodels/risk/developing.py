@@ -13,7 +13,7 @@ from clinmodels.risk.engine.replay import Regression
 from clinmodels.risk.inference.contrasts import INTERVAL_NAMES
 from clinmodels.risk.models.regression import RegressionModel
 from clinmodels.risk.penalties import Firth, Penalty, Tuned
-from clinmodels.risk.recipe import Recipe
+from clinmodels.risk.recipe import INTERCEPTS, Recipe
 from clinmodels.risk.responses import learn_response
 from clinmodels.risk.sample import Sample, build_sample
 from clinmodels.risk.selection import Selection
@@ -79,6 +79,8 @@ def cox(
 
     >>> model = cm.cox("Surv(rfstime, status) ~ age + nodes", cm.example("gbsg"), horizon=1826)
     """
+    if intercepts is not None:
+        check_choice(option("intercepts", "--intercepts"), intercepts, INTERCEPTS)
     if intercepts not in (None, "common"):
         raise OptionError(
             f"A Cox model's centres share one baseline, so it has no {intercepts} intercepts."

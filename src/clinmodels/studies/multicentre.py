@@ -143,9 +143,9 @@ def _repetitions(
     scenarios: Sequence[Scenario], reps: int, forest_reps: int | None, trees: int
 ) -> list[Repetition]:
     """Scenarios and forests take turns, so that the time left is known early."""
-    check_count(_label("reps"), reps)
+    check_count(_label("reps"), reps, most=100_000)
     _check_range(_label("reps"), reps, 1, _MOST_REPETITIONS // len(scenarios))
-    check_count(_label("trees"), trees, least=10)
+    check_count(_label("trees"), trees, least=10, most=10_000)
     forests = min(reps, _FOREST_REPS) if forest_reps is None else forest_reps
     check_count(_label("forest_reps"), forests, least=0)
     _check_range(_label("forest_reps"), forests, 0, reps)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from clinmodels.document import cells
-from clinmodels.document.blocks import Column, Facts, Paragraph, Section, Table
+from clinmodels.document.blocks import Facts, Paragraph, Section, Table
 from clinmodels.measures.outcomes import MEASURE_LABELS
 from clinmodels.risk.models.describing_data import cohort_facts
 from clinmodels.validation.wording import hosmer_lemeshow_facts, slope_sentence
@@ -89,21 +89,12 @@ def _threshold_table(table: pd.DataFrame) -> Table:
 
 
 def _subgroup_table(table: pd.DataFrame) -> Table:
-    two = partial(cells.fixed, digits=2)
-
-    def column(heading: str, key: str) -> Column:
-        def cell(row: dict[str, float]) -> str:
-            interval = cells.span(row[f"{key}_lower"], row[f"{key}_upper"], two)
-            return two(row[key]) + (f" ({interval})" if interval else "")
-
-        return Column(heading, cell)  # type: ignore[arg-type]
-
     columns = [
         cells.number_column("n", "n", cells.count),
         cells.number_column("Events", "events", cells.count),
-        column("C", "c_statistic"),
-        column("Slope", "calibration_slope"),
-        column("Observed / expected", "observed_expected"),
+        cells.estimate_column("C", "c_statistic"),
+        cells.estimate_column("Slope", "calibration_slope"),
+        cells.estimate_column("Observed / expected", "observed_expected"),
     ]
     return Table(
         "by_group",

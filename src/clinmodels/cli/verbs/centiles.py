@@ -22,7 +22,7 @@ def centiles(
     scale: str = "auto",
     model: Literal["lms", "normal", "auto"] = "lms",
     outliers: Literal["omit", "keep"] = "omit",
-    out: Annotated[str | None, Parameter(alias="--table")] = None,
+    out: str | None = None,
     save: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
     showing: Showing = DEFAULT_SHOWING,
