@@ -35,6 +35,10 @@ def test_the_example_of_a_public_name_runs(name, command):
         exec(example.source, names)
 
 
+def test_the_list_of_verbs_says_what_each_does(command):
+    assert re.search(r"predict +Give each patient a risk", command("--help").out)
+
+
 @pytest.mark.parametrize("verb", VERBS, ids=" ".join)
 def test_the_help_of_a_verb_has_an_example(verb, command):
     ran = command(*verb, "--help")

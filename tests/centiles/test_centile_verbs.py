@@ -17,7 +17,7 @@ def files(command, children, chart):
 
 
 def test_centiles_writes_what_python_gives(command, files, chart):
-    options = ["--at", "age=2:3:0.5,10", "--centiles", "5,95", "--bands", "--table", "table.csv"]
+    options = ["--at", "age=2:3:0.5,10", "--centiles", "5,95", "--bands", "--out", "table.csv"]
     found = command(
         "centiles", "children.csv", "y ~ age", *options, "--save", "new.json", "--json"
     ).json
@@ -71,7 +71,7 @@ def test_score_takes_a_published_table(command, files):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["centiles", "children.csv", "y ~ age", "--table", "children.csv"], "also an input"),
+        (["centiles", "children.csv", "y ~ age", "--out", "children.csv"], "also an input"),
         (["centiles", "children.csv", "y ~ age", "--edf", "3,x,4"], "--edf has 'x'"),
         (["centiles", "children.csv", "y ~ age", "--at", "5:1:1"], "from:to:step"),
         (["centiles", "children.csv", "y ~ age", "--at", "ht=5"], "must be 'age'"),

@@ -75,8 +75,10 @@ def test_ages_in_years_on_a_chart_in_months_are_queried(command, tmp_path):
     (tmp_path / "bmi.csv").write_text("Month,L,M,S\n0,-0.3,15,0.09\n60,-0.7,15.2,0.09\n")
     (tmp_path / "children.csv").write_text("age,bmi\n1.5,16\n4.9,15\n")
     arguments = "score", tmp_path / "bmi.csv", tmp_path / "children.csv", "--measure", "bmi"
-    assert "No age is over 4.9" in command(*arguments).err
-    assert "No age is over" not in command(*arguments, "--unit", "years").err
+    assert "ages are in years. Name their unit with --unit" in command(*arguments).refusal
+    assert [command(*arguments, "--unit", unit).status for unit in ("years", "months")] == [0, 0]
+    with pytest.raises(cm.DataError, match="ages are in years"):
+        scored(cm.read_reference(tmp_path / "bmi.csv", measure="y"), age=3, y=15)
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx"])

@@ -67,6 +67,8 @@ class Atlas(Form):
     by: Groups | None
     measures: tuple[Measure, ...]
     notes: tuple[str, ...]  # on how a published table was read
+    # Where nobody stated the unit of the patients' ages: each longer one, in the table's unit.
+    longer_units: tuple[tuple[str, float], ...] = ()
 
     def chosen(self, measure: str | None, group: object = None) -> list[tuple[Measure, Chart]]:
         """The charts of one measure or all, for one group or all."""

@@ -104,7 +104,9 @@ def read_reference(
     if assumed := table.attrs.get("assumed"):
         note += f" Assumed in reading it: {'; '.join(assumed)}."
     covariates = (first, *(Quantity(name, "") for name in layout.covariates[1:]))
-    return Reference(Atlas(covariates, groups, tuple(measures), (note,)))
+    days = _DAYS[own_unit] if own_unit and not unit else np.inf
+    longer = tuple((name, _DAYS[name] / days) for name in ("years", "months") if _DAYS[name] > days)
+    return Reference(Atlas(covariates, groups, tuple(measures), (note,), longer))
 
 
 def _without_repeated_headings(table: pd.DataFrame) -> pd.DataFrame:

@@ -9,13 +9,14 @@ from scipy import special
 from clinmodels.data.cells import as_categories
 from clinmodels.data.tables import column_of, fold
 from clinmodels.data.variables import numbers_of
-from clinmodels.errors import DataError, quoted
-from clinmodels.numerics.arrays import Indices, Matrix, Vector
+from clinmodels.errors import DataError, option, quoted
+from clinmodels.numerics.arrays import Indices, Matrix, Vector, known_mean
 from clinmodels.reference.charts import Atlas, Chart, Groups, Measure
 from clinmodels.reference.curves import Grid
 from clinmodels.reference.distribution import Distribution
 
 IMPLAUSIBLE = 6.0  # the remoteness beyond which a value is flagged
+_CLEARLY_WORSE = 4.0  # in mean squared z
 FLAGS = ("missing", "outside range", "not positive", "implausible")
 SEXES = ("male", "female")
 _SEX_OF = {
@@ -40,6 +41,7 @@ def parameters(atlas: Atlas, data: pd.DataFrame) -> pd.DataFrame:
 
 def scores(atlas: Atlas, data: pd.DataFrame) -> pd.DataFrame:
     points, groups = locate(atlas, data)
+    _check_unit(atlas, data, points, groups)
     tables = {}
     for measure in measures_in(atlas, data):
         values = numbers_of(data, measure.name)
@@ -63,6 +65,30 @@ def scores(atlas: Atlas, data: pd.DataFrame) -> pd.DataFrame:
             columns["tail_rule"] = np.full(len(data), curves.tails)
         tables[measure.name] = columns | beside
     return _frame(tables, data, prefixed=len(atlas.measures) > 1)
+
+
+def _check_unit(atlas: Atlas, data: pd.DataFrame, points: Matrix, groups: Indices) -> None:
+    """Refuse ages that suit the chart about as well in a longer unit, as those of BMI can."""
+    measure = measures_in(atlas, data)[0]
+    oldest = np.fmax.reduce(points[0], initial=0)
+
+    def squares(factor: float) -> Vector:
+        ages, values = np.vstack([factor * points[0], points[1:]]), numbers_of(data, measure.name)
+        found = [
+            chart.curves.at(ages[:, rows]).z(values[rows])
+            for chart, rows in _charts(measure, groups)
+        ]
+        return np.square(np.concatenate(found))
+
+    for unit, factor in atlas.longer_units:
+        fits = 0 < factor * oldest <= 1.1 * measure.charts[0].curves.ranges[0][1]
+        if fits and known_mean(squares(factor) - squares(1.0)) < _CLEARLY_WORSE:
+            raise DataError(
+                f"The table's unit is that of {atlas.covariates[0].label}, but these patients "
+                f"suit it "
+                f"about as well if their ages are in {unit}. Name their unit with "
+                f"{option('read_reference(..., unit=)', '--unit')}."
+            )
 
 
 def measures_in(atlas: Atlas, data: pd.DataFrame) -> list[Measure]:
