@@ -18,9 +18,9 @@ def assumed_of(data: pd.DataFrame, columns: Iterable[str] = ()) -> tuple[str, ..
     """What the reader assumed of the file, and what an analysis assumes of these columns."""
     notes = list(data.attrs.get("assumed", ()))
     wanted = set(columns)
-    for place, name in enumerate(map(str, data.columns)):
+    for place, (name, kind) in enumerate(zip(map(str, data.columns), data.dtypes, strict=True)):
         if name in wanted:
-            notes += assumed_of_column(data.iloc[:, place], name)
+            notes += assumed_of_column(data.iloc[:, place], name) if kind.kind == "O" else []
             if (label := data.attrs.get("labelled numbers", {}).get(name)) is not None:
                 notes.append(f"{name} is a number even where labelled ({label})")
     return tuple(dict.fromkeys(notes))

@@ -74,7 +74,8 @@ class Term:
 
     def holds(self, other: "Term") -> bool:
         """Whether this is an interaction that needs the other term in the model."""
-        return _subjects(other.components) < _subjects(self.components)
+        wider = len(self.components) > len(other.components)
+        return wider and _subjects(other.components) < _subjects(self.components)
 
     @property
     def _redundant(self) -> int:

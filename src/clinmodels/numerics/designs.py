@@ -13,7 +13,7 @@ import numpy as np
 from clinmodels.numerics.arrays import Batch, Indices, Matrix, Vector
 
 ALL_ROWS = slice(None)
-_BLOCK_CELLS = 50_000
+_BLOCK_CELLS = 130_000  # fewer would suit the cache, but threads would wait longer on each other
 _MOST_PAIR_CELLS = 16_000_000  # 128 MB
 _LEAST_PAIR_BATCH = 6
 _MOST_BATCH_CELLS = 2_500_000
@@ -69,7 +69,7 @@ class SharedDesign:
         if kept:
             sums = self._pairs[:, rows] @ weights.T
         else:
-            length = max(4 * _BLOCK_CELLS // self.width**2 * 2, 64)
+            length = max(3 * _BLOCK_CELLS // self.width**2, 64)
             parts = [slice(first, first + length) for first in range(0, block.shape[1], length)]
             sums = reduce(
                 np.add, (_products(block[:, part]) @ weights[:, part].T for part in parts)
@@ -178,4 +178,5 @@ class LineDesign:
 def batch_size(rows: int, width: int) -> int:
     """How many resamples to work on at once: enough to share the overheads, few enough to fit."""
     most = min(_MOST_BATCH_CELLS // rows, _MOST_BATCH_CELLS // (4 * width * width))
-    return max(min(max(2 * _BLOCK_CELLS // rows, 50), most), 1)
+    least = 100 if width > 20 else 50  # a wide design's products are read once for the whole batch
+    return max(min(max(_BLOCK_CELLS // rows, least), most), 1)

@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from clinmodels.data.limits import MOST_JOBS
@@ -81,6 +82,9 @@ def _pool(
 
 @contextmanager
 def _threads(work: Callable[[range], Any], workers: int) -> Iterator[Pool]:
+    # Having freed a block this large, glibc keeps smaller ones for reuse. It would otherwise hand
+    # each working array back to the system, and fault it in again.
+    np.empty(32_000_000, np.uint8)
     threads = ThreadPoolExecutor(workers)
     with one_blas_thread():
         try:

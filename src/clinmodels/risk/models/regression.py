@@ -11,6 +11,7 @@ from clinmodels.document.blocks import Document, Plot, Section
 from clinmodels.document.files import PathLike
 from clinmodels.document.result import view
 from clinmodels.errors import OptionError, check_flags
+from clinmodels.resampling.runner import one_blas_thread
 from clinmodels.risk.engine.checks import check_candidates, check_final
 from clinmodels.risk.engine.replay import Regression
 from clinmodels.risk.equation import Equation
@@ -34,8 +35,9 @@ class RegressionModel(RiskModel):
 
     @classmethod
     def of(cls, regression: Regression, data: pd.DataFrame) -> "RegressionModel":
-        check_candidates(regression)
-        check_final(regression)
+        with one_blas_thread():  # the others would go on spinning, beside a validation's workers
+            check_candidates(regression)
+            check_final(regression)
         # pandas copies on write, so this copy is private without costing memory.
         return cls(coefficients.equation_of(regression), regression, data.copy(deep=False))
 

@@ -130,14 +130,13 @@ class Validation(Result):
         return {name: trials.train[name] for name in trials.test}
 
     def _with_shifted_interval(self, corrected: Measures) -> pd.DataFrame:
-        table = measure_table(self._apparent, corrected)
-        if np.ptp(self._assessment.c_interval) == 0:  # all pairs alike: there is none to shift
-            return table
-        shifted = np.clip(
-            self._assessment.c_interval[1:] - table.loc["c_statistic", "optimism"], 0, 1
+        interval, name = self._assessment.c_interval, "c_statistic"
+        if np.ptp(interval) == 0:  # all pairs alike: there is none to shift
+            return measure_table(self._apparent, corrected)
+        shifted = np.clip(interval[1:] + corrected[name] - self._apparent[name], 0, 1)
+        return measure_table(
+            self._apparent, corrected, {name: shifted, "somers_d": 2 * shifted - 1}
         )
-        table.loc[["c_statistic", "somers_d"], ["lower", "upper"]] = [shifted, 2 * shifted - 1]
-        return table
 
     def _describe(self) -> Document:
         sections = [*self.model._sections(), *describing.result_sections(self)]
@@ -161,11 +160,15 @@ def apparent_trials(plan: Plan, predictions: Predictions) -> Trials:
     return measure_fits(plan, plan.development.fits, plan.whole, predictions)
 
 
-def measure_table(apparent: Measures, corrected: Measures) -> pd.DataFrame:
-    """With empty limits."""
-    rows = {name: (apparent[name].item(), corrected[name].item()) for name in apparent}
-    table = pd.DataFrame(list(rows.values()), list(rows), ["apparent", "corrected"])
-    # A fitted intercept of 1e-12 would print the whole column in scientific notation.
-    table["apparent"] = table["apparent"].mask(table["apparent"].abs() < 1e-8, 0.0)
-    table.insert(1, "optimism", table["apparent"] - table["corrected"])
-    return table.assign(lower=float("nan"), upper=float("nan"))
+def measure_table(
+    apparent: Measures, corrected: Measures, limits: Measures | None = None
+) -> pd.DataFrame:
+    rows = []
+    for name in apparent:
+        before, after = apparent[name].item(), corrected[name].item()
+        # A fitted intercept of 1e-12 would print the whole column in scientific notation.
+        before = 0.0 if abs(before) < 1e-8 else before
+        rows.append([before, before - after, after, *(limits or {}).get(name, (np.nan, np.nan))])
+    return pd.DataFrame(
+        np.array(rows), list(apparent), ["apparent", "optimism", "corrected", "lower", "upper"]
+    )
