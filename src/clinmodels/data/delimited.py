@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ from clinmodels.errors import DataError, option
 
 _SEPARATORS = "\t;,|"  # a tie goes to the first, as commas also stand in numbers and names
 _HEAD_CHARACTERS = 2_000_000
-_BLOCK_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 22
 _ODD = 0.2  # how jumbled a text is when its encoding is the wrong one
 
 
@@ -131,11 +132,30 @@ class _Body:
             odd[row.number - 1] = row.text
             return "skip"
 
+        try:
+            table = self._parsed(missing, None)
+        except pa.ArrowInvalid:
+            table = self._parsed(missing, set_aside)
+        check_shape(self.name, len(table) + len(odd), self.width)
+        columns = self._with_odd_rows(table, odd)
+        if self.quoted and self.width > 1:
+            self._check_quotes(columns)
+        if len(columns) > self.width and not (empty := empty_rows(columns[self.width :])).all():
+            raise DataError(
+                f"Line {self.skipped + int(empty.argmin()) + 1} of {self.name} has more cells than "
+                f"the header's {self.width} names. Put quotes round a cell that holds "
+                f"{self.separator!r}. {header_advice()}"
+            )
+        return columns[: self.width]
+
+    def _parsed(self, missing: tuple[str, ...], set_aside: Callable[[Any], str] | None) -> Any:
+        """Only without threads does Arrow know the number of a row that is set aside."""
         names = [str(place) for place in range(self.usual)]
-        table = pyarrow.csv.read_csv(
+        return pyarrow.csv.read_csv(
             pa.BufferReader(self.bytes),
-            # Only without threads does Arrow know the number of an odd row.
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=set_aside is None, block_size=_BLOCK_BYTES
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=self.separator,
                 newlines_in_values=self.quoted,
@@ -149,17 +169,6 @@ class _Body:
                 check_utf8=False,
             ),
         )
-        check_shape(self.name, len(table) + len(odd), self.width)
-        columns = self._with_odd_rows(table, odd)
-        if self.quoted and self.width > 1:
-            self._check_quotes(columns)
-        if len(columns) > self.width and not (empty := empty_rows(columns[self.width :])).all():
-            raise DataError(
-                f"Line {self.skipped + int(empty.argmin()) + 1} of {self.name} has more cells than "
-                f"the header's {self.width} names. Put quotes round a cell that holds "
-                f"{self.separator!r}. {header_advice()}"
-            )
-        return columns[: self.width]
 
     def _with_odd_rows(self, table: Any, odd: dict[int, str]) -> list[Cells]:
         rows = [_rows(text, self.separator)[0] for text in odd.values()]

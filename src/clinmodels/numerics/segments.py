@@ -8,7 +8,7 @@ import numpy as np
 
 from clinmodels.numerics.arrays import Batch, Indices, Mask
 
-_TILE_CELLS = 60_000  # of a working array that stays in the cache
+_TILE_CELLS = 130_000  # of a working array that stays in the cache
 _FREE_PADDING = 2_000  # cells, which cost less than one more tile would
 _MOST_PADDING = 0.12
 

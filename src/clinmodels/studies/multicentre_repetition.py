@@ -13,7 +13,7 @@ from clinmodels.measures.discrimination import c_statistic
 from clinmodels.numerics.arrays import Batch, Vector
 from clinmodels.numerics.logistic import expit
 from clinmodels.numerics.meta import meta_analysis
-from clinmodels.numerics.newton import RESAMPLE_TOLERANCE
+from clinmodels.numerics.newton import QUADRATIC_TOLERANCE
 from clinmodels.numerics.ranks import TIE, Ranking
 from clinmodels.resampling.seeds import stream
 from clinmodels.studies.multicentre_population import Predictors, Scenario, population
@@ -114,7 +114,7 @@ def _in_the_rest(
     rest = np.delete(np.arange(linear.shape[1]), sample.rows)
     given = (sample.population.events[rest], sample.population.centres.take(rest))
     c = centre_concordance(averages.take(rest, axis=1), *given).logit()
-    intercept, slope = centre_calibration(linear.take(rest, axis=1), *given, RESAMPLE_TOLERANCE)
+    intercept, slope = centre_calibration(linear.take(rest, axis=1), *given, QUADRATIC_TOLERANCE)
     intercept = Estimate(intercept.values[curve_of] - effects, intercept.variances[curve_of])
     pooled = meta_analysis(*(np.vstack(side) for side in zip(intercept, slope, c, strict=True)))
     intercepts, slopes, cs = np.split(pooled.estimate, [len(effects), len(effects) + len(linear)])
