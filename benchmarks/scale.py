@@ -1,7 +1,7 @@
 """Every feature of risk models at one size: `python -m benchmarks.scale ROWS [words]`.
 
 The data are unlike those that the engine was tuned on: rare events, a factor of 12 levels, a spline
-and many small centres.
+and many small centres. A bootstrap has 20 resamples, or 40 with two stages.
 """
 
 import sys
@@ -43,7 +43,7 @@ def jobs(data: pd.DataFrame, folder: Path) -> dict[str, Callable[[], object]]:
     gappy = data.copy()
     for step, name in enumerate(["marker", "ward", "x0"], 5):
         gappy.loc[::step, name] = None
-    model, scheme = cache(lambda: cm.logistic(BINARY, data)), cm.Bootstrap(100)
+    model, scheme = cache(lambda: cm.logistic(BINARY, data)), cm.Bootstrap(20)
 
     def validated(formula: str = BINARY, table: pd.DataFrame = data, **recipe: object) -> object:
         fit = cm.logistic if formula == BINARY else cm.cox
@@ -62,9 +62,9 @@ def jobs(data: pd.DataFrame, folder: Path) -> dict[str, Callable[[], object]]:
         "10-fold cross-validation": lambda: cm.validate(model(), cm.KFold()),
         "Bootstrap": validated,
         "Bootstrap, with its report": lambda: validated().report(folder / "b.docx"),
-        "Bootstrap, .632+": lambda: cm.validate(model(), cm.Bootstrap(100, method=".632+")),
+        "Bootstrap, .632+": lambda: cm.validate(model(), cm.Bootstrap(20, method=".632+")),
         "Bootstrap, two-stage": lambda: cm.validate(
-            model(), cm.Bootstrap(100, intervals="two-stage")
+            model(), cm.Bootstrap(40, intervals="two-stage")
         ),
         "Bootstrap, backward": lambda: validated(select=cm.Backward()),
         "Bootstrap, forward by AIC": lambda: validated(select=cm.Forward(criterion="aic")),
@@ -81,6 +81,7 @@ def jobs(data: pd.DataFrame, folder: Path) -> dict[str, Callable[[], object]]:
 
 
 def main(rows: int, *words: str) -> None:
+    repr(cm.evaluate(cm.logistic(BINARY, patients(200)), patients(200)))  # for the imports
     with tempfile.TemporaryDirectory() as folder:
         for name, job in jobs(patients(rows), Path(folder)).items():
             if not words or any(word.casefold() in name.casefold() for word in words):

@@ -58,7 +58,8 @@ def settle_types(
     columns, grouped = [], []
     for place, (cells, numbers, found) in enumerate(zip(texts, plain, marks, strict=True)):
         if numbers is None or (decimal == "," and found.open):
-            cells = pc.replace_substring(cells, STORED_POINT, decimal)
+            if "separator" not in data.attrs:  # only a workbook stores numbers among its text
+                cells = pc.replace_substring(cells, STORED_POINT, decimal)
             numbers = _written_numbers(cells, decimal)
         if place in categorical and numbers is not None and _merges_codes(cells, numbers):
             numbers = None
