@@ -49,6 +49,18 @@ def rms(table: Table, formula: str, reps: int, select: bool = False) -> float:
     return r_seconds(table(), RMS, call % reps, warm=call % 2)
 
 
+def our_curve() -> float:
+    data = lbw()
+    return seconds(
+        lambda: cm.validate(cm.logistic(LBW, data), cm.Bootstrap(1000), seed=1).calibration_curve
+    )
+
+
+def rms_curve() -> float:
+    call = f"calibrate(lrm({LBW}, d, x = TRUE, y = TRUE), B = %d)"
+    return r_seconds(lbw(), RMS, call % 1000, warm=call % 2)
+
+
 def scikit_learn(table: Table, reps: int) -> float:
     from sklearn.linear_model import LogisticRegression
     from sklearn.metrics import brier_score_loss, roc_auc_score
@@ -105,5 +117,6 @@ JOBS = [
     ),
     against_rms("Bootstrap, 5,000 × 30, 200, backward", 25, medium, WIDE, 200, select=True),
     against_rms("Bootstrap, 100,000 × 30, 50", 50, large, WIDE, 50),
+    Job("Corrected calibration curve, lbw, 1,000", "`rms::calibrate`", 15, our_curve, rms_curve),
     Job("Bootstrap, lbw, as a whole process", "`Rscript` with rms", 10, our_process, r_process),
 ]

@@ -37,6 +37,16 @@ def test_a_cluster_gives_the_result_of_one_machine(scheme, model, address):
     pd.testing.assert_frame_equal(here, there, check_exact=True)
 
 
+def test_both_studies_give_the_results_of_one_machine(address):
+    centres = {"centres": 4, "patients": 40, "icc": 0.1, "reps": 4, "forest_reps": 0}
+    for study, options in (
+        (cm.simulate_multicentre, centres),
+        (cm.simulate_missingness, {"reps": 2}),
+    ):
+        here, there = (study(seed=1, scheduler=s, **options).to_dict() for s in (None, address))
+        assert here == there
+
+
 class Fatal:
     """A classifier that kills its worker once, in the middle of a run."""
 
