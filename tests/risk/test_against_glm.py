@@ -1,6 +1,7 @@
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from oracle import from_r
@@ -81,3 +82,17 @@ def test_unadjusted_ratios_and_increments():
     assert row["estimate"] == pytest.approx(10 * R["fits"]["lbw"]["estimate"][2])
     assert_allclose(np.log([row["lower"], row["upper"]]) / 10, R["fits"]["lbw"]["profile"][2], 1e-4)
     assert row["sentence"].startswith("Each rise of 10 in lwt goes with 15% lower odds")
+
+
+def test_profile_limits_of_a_wide_model_with_rare_levels():
+    """With one factor, the limits of a level depend only on it and the reference."""
+    sizes = np.arange(6, 51)
+    level = np.repeat(np.arange(45), sizes)
+    data = pd.DataFrame(
+        {"g": level, "y": np.concatenate([np.arange(n) < 1 + n // 5 for n in sizes])}
+    )
+    wide = cm.logistic("y ~ C(g)", data).coefficients
+    for other in (1, 20, 44):
+        pair = cm.logistic("y ~ C(g)", data[data["g"].isin([0, other])]).coefficients
+        limits = [table.loc[f"g[{other}]", ["lower", "upper"]] for table in (wide, pair)]
+        assert_allclose(*limits, rtol=1e-4)

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from clinmodels.numerics.arrays import Batch, Indices, Vector, ratio
+from clinmodels.numerics.borrowed import Borrowed
 from clinmodels.numerics.distributions import Z_95
+from clinmodels.numerics.logistic import LogisticLikelihood
 from clinmodels.numerics.newton import Evaluation, Objective, Solution, maximise
 
 _MOST_ROUNDS = 60
+_WIDE = 40  # parameters, beyond which the information is most of a step's cost
 _CLOSE = 3e-4  # in standard errors; the last correction leaves about its square
 
 
@@ -41,6 +44,10 @@ class Profile:
         recast = np.tile(np.eye(width), (size, 1, 1))
         recast[np.arange(size), pivots] = contrasts / np.abs(contrasts).max(axis=1, keepdims=True)
         self._search = _Recast(objective.take(np.zeros(size, np.intp)), np.linalg.inv(recast))
+        self._quick: _Recast | None = None
+        if isinstance(objective, LogisticLikelihood) and width > _WIDE and not fit.diverged[0]:
+            borrowed = Borrowed(objective, objective.evaluate(fit.parameters).information[0])
+            self._quick = _Recast(borrowed, self._search.to_original)
         self._best = recast @ fit.parameters[0]
         self._free = fit.free & (np.arange(width) != pivots[:, None])
         # How all parameters move as the contrast rises by a standard error.
@@ -77,4 +84,9 @@ class Profile:
 
     def _held(self, members: Indices, moves: Batch) -> Solution:
         start = self._best[members] + moves
-        return maximise(self._search.take(members), start, self._free[members], finite=self._finite)
+        free = self._free[members]
+        if self._quick is not None:
+            found = maximise(self._quick.take(members), start, free, finite=True)
+            if found.converged.all():
+                return found
+        return maximise(self._search.take(members), start, free, finite=self._finite)

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from clinmodels.data.expressions import Values
+from clinmodels.data.terms import Terms
 from clinmodels.measures.outcomes import Predictions
 from clinmodels.numerics.arrays import Batch, Mask, Vector
 from clinmodels.numerics.designs import Design, batch_size
@@ -88,6 +89,12 @@ class Regression(Development):
         penalty = self.recipe.penalty
         folds = penalty.folds if isinstance(penalty, Tuned) and penalty.strength is None else 1
         return max(batch_size(len(self.sample), self.sample.width) // folds // self.cohort.sets, 1)
+
+    def of_terms(self, terms: Terms) -> "Regression":
+        """With only those candidates, on the same rows and imputed sets."""
+        narrow = replace(self, sample=Sample(self.cohort, terms))
+        vars(narrow)["values"] = self.values  # in place of imputing them again
+        return narrow
 
     def _replay(self, resamples: Resamples, values: Values) -> RegressionFits:
         tolerance = QUADRATIC_TOLERANCE if self.recipe.penalty is None else RESAMPLE_TOLERANCE

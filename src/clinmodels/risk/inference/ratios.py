@@ -16,7 +16,7 @@ from clinmodels.document import cells
 from clinmodels.errors import OptionError, listing, option, suggestion
 from clinmodels.numerics.arrays import Mask, Matrix, Vector
 from clinmodels.risk.engine.cox import Cox
-from clinmodels.risk.engine.replay import ONLY, Regression
+from clinmodels.risk.engine.replay import Regression
 from clinmodels.risk.inference.contrasts import bare_ratios, contrast_table, final_contrasts
 from clinmodels.risk.sample import Sample
 
@@ -43,16 +43,14 @@ def ratio_table(regression: Regression, per: Mapping[str, Any], adjusted: bool) 
             variable, terms, sample.cohort.values[variable.name], steps.get(variable.name)
         )
         starts, ends = (np.array([change[side] for change in changes]) for side in (2, 3))
-        contrasts = patient_rows(regression, kept, typical, variable.name, ends)
-        contrasts -= patient_rows(regression, kept, typical, variable.name, starts)
+        own, kept = (regression, kept) if adjusted else (regression.of_terms(terms), kept[kept])
+        contrasts = patient_rows(own, kept, typical, variable.name, ends)
+        contrasts -= patient_rows(own, kept, typical, variable.name, starts)
         names = [change.name for change in changes]
         if adjusted:
             table = final_contrasts(regression, contrasts, names)
         else:
-            fit = regression.fitter.fit(
-                ONLY, np.append(False, kept @ sample.terms.membership)[None]
-            )
-            table = contrast_table(regression, fit, contrasts, names)
+            table = contrast_table(own, own.full, contrasts, names)
         measure = "hazard" if isinstance(regression.family, Cox) else "odds"
         where = _held_at(variable, terms, typical)
         sentences = [
