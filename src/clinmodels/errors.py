@@ -62,6 +62,10 @@ def listing(items: Iterable[object], most: int = 6, last: str = "and") -> str:
     return f"{', '.join(words[:-1])} {last} {words[-1]}"
 
 
+def plural(number: int, noun: str, nouns: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else nouns or noun + 's'}"
+
+
 def quoted(items: Iterable[object], most: int = 6, last: str = "and") -> str:
     return listing((repr(str(item)) for item in items), most, last)
 

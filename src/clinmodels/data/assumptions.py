@@ -43,7 +43,3 @@ def assumed_of_column(column: pd.Series, name: str, named: bool = False) -> list
     if digits and not (declared or named) and not means_numbers(as_categories(column)):
         notes.append(f"{name} holds codes, not amounts, as it has leading zeros")
     return notes
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"

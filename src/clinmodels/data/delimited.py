@@ -15,12 +15,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from clinmodels.data.assumptions import assume, counted
+from clinmodels.data.assumptions import assume
 from clinmodels.data.cells import MISSING_SPELLINGS
 from clinmodels.data.layout import HEAD, Rows, empty_rows, find_header, header_advice, table_below
 from clinmodels.data.limits import check_shape
 from clinmodels.data.numerals import Cells
-from clinmodels.errors import DataError, option
+from clinmodels.errors import DataError, option, plural
 
 _SEPARATORS = "\t;,|"  # a tie goes to the first, as commas also stand in numbers and names
 _HEAD_CHARACTERS = 2_000_000
@@ -57,7 +57,7 @@ def read_delimited(
     if found_encoding == "cp1252" and not encoding:
         assume(data, "the encoding is Windows-1252")
     if body.short:
-        assume(data, f"the last cells of {counted(body.short, 'short row')} are missing")
+        assume(data, f"the last cells of {plural(body.short, 'short row')} are missing")
     return data
 
 

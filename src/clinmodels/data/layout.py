@@ -9,11 +9,11 @@ import pandas as pd
 import pyarrow.compute as pc
 from pandas.arrays import ArrowExtensionArray
 
-from clinmodels.data.assumptions import assume, counted
+from clinmodels.data.assumptions import assume
 from clinmodels.data.cells import MISSING_SPELLINGS
 from clinmodels.data.margins import extent
 from clinmodels.data.numerals import NUMERAL, STORED_POINT, Cells
-from clinmodels.errors import DataError, option
+from clinmodels.errors import DataError, option, plural
 from clinmodels.numerics.arrays import Mask
 
 Rows = Sequence[Sequence[str]]
@@ -71,9 +71,9 @@ def table_below(
     if first:
         assume(data, "the row below the header holds units")
     if inner:
-        assume(data, f"{counted(inner, 'empty row')} skipped")
+        assume(data, f"{plural(inner, 'empty row')} skipped")
     if below := len(columns[0]) - last:
-        assume(data, f"{counted(below, 'row')} of totals or notes skipped at the end")
+        assume(data, f"{plural(below, 'row')} of totals or notes skipped at the end")
     return data
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Hashable
 
 from clinmodels.document.blocks import Column, Row
+from clinmodels.errors import plural as plural
 
 Format = Callable[[float], str]
 
@@ -67,10 +68,6 @@ def chi_square(statistic: float, df: float, p: float) -> str:
 
 def span(lower: float, upper: float, write: Format = fixed) -> str:
     return "" if math.isnan(lower) or math.isnan(upper) else f"{write(lower)} to {write(upper)}"
-
-
-def plural(number: int, noun: str, nouns: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else nouns or noun + 's'}"
 
 
 def number_column(heading: str, key: Hashable, write: Format = fixed) -> Column:

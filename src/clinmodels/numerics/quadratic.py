@@ -1,6 +1,6 @@
 """What the normal approximation to a fit says about leaving some parameters out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -26,14 +26,19 @@ def conditioned(parameters: Batch, covariance: Batch, zeroed: Mask) -> Batch:
 def wald_statistics(parameters: Batch, covariance: Batch, groups: Sequence[Indices]) -> Batch:
     """(batch, groups): the joint test that each group is 0. Held parameters add nothing."""
     statistics = np.zeros((len(parameters), len(groups)))
-    sizes = np.array([len(group) for group in groups])
-    for size in np.unique(sizes):
-        chosen = np.flatnonzero(sizes == size)
-        places = np.stack([groups[group] for group in chosen.tolist()])
+    for chosen, places in by_size(groups):
         blocks = covariance[:, places[:, :, None], places[:, None, :]]
         estimates = parameters[:, places] * (diagonals(blocks) > 0)
         statistics[:, chosen] = np.vecdot(estimates, solve_padded(blocks, estimates))
     return statistics
+
+
+def by_size(groups: Sequence[Indices]) -> Iterator[tuple[Indices, Indices]]:
+    """The groups of each size in turn: which they are, and their parameters, a row each."""
+    sizes = np.array([len(group) for group in groups])
+    for size in np.unique(sizes):
+        chosen = np.flatnonzero(sizes == size)
+        yield chosen, np.stack([groups[group] for group in chosen.tolist()])
 
 
 def solve_padded(blocks: Batch, vectors: Batch) -> Batch:

@@ -98,7 +98,7 @@ def _redeveloped(models: Pair, seed: int) -> list[RiskModel]:
             f"The two models must have the same {'centres' if len(clusters) > 1 else 'imputer'}."
         )
     columns = sorted({*one.cohort.variables, *other.cohort.variables})
-    imputer = replace(imputers.pop(), auxiliary=columns) if imputers else None
+    imputer = next(iter(imputers), None)
     shared = table.iloc[_shared_rows(one.cohort.rows, other.cohort.rows)]
     recipes, samples = [], []
     for model, development in zip(models, (one, other), strict=True):

@@ -9,6 +9,7 @@ import numpy as np
 from clinmodels.numerics.arrays import Batch, Indices, Mask
 from clinmodels.numerics.designs import Design
 from clinmodels.numerics.newton import Solution
+from clinmodels.numerics.quadratic import by_size
 from clinmodels.numerics.rubin import PooledTest, d1, d3
 from clinmodels.resampling.resamples import Resamples
 from clinmodels.risk.engine.family import Baseline, Family
@@ -100,10 +101,7 @@ class PooledFitter(Fitter):
         df_complete = np.maximum(self.effective_size.mean() - fits.free[sound].sum(axis=1), 1)[
             :, None
         ]
-        sizes = np.array([len(group) for group in groups])
-        for size in np.unique(sizes):
-            chosen = np.flatnonzero(sizes == size)
-            places = np.stack([groups[group] for group in chosen.tolist()])
+        for chosen, places in by_size(groups):
             blocks = covariances[..., places[:, :, None], places[:, None, :]]
             tests.put(
                 (sound[:, None], chosen), _as_tests(d1(estimates[..., places], blocks, df_complete))
