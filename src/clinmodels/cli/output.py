@@ -65,17 +65,17 @@ class Output:
         target: Path | None,
     ) -> None:
         """The user's rows with columns added: into the file if there is one, or else as CSV."""
-        from clinmodels.data.verbatim import in_their_style, with_types
+        from clinmodels.data.verbatim import with_types
+        from clinmodels.document.delimited import write_csv
         from clinmodels.document.plain import plain
-        from clinmodels.document.sheets import save_table, with_columns, write_csv
+        from clinmodels.document.sheets import save_table, side_by_side
 
+        decimal = data.attrs.get("decimal", ".")
         if target is not None and target.suffix.lower() == ".xlsx":
-            rows, separator = with_columns(with_types(cells, data), added), ","
-        else:
-            theirs, ours, separator = in_their_style(cells, data, added)
-            rows = with_columns(theirs, ours)
+            cells = with_types(cells, data)
+        rows = side_by_side(cells, added)
         if target is not None:
-            self.show(result, partial(save_table, rows, target, separator))
+            self.show(result, partial(save_table, rows, target, decimal))
             return
         self.write_files(result)
         if self.json:
@@ -83,7 +83,7 @@ class Output:
                 json.dumps({**result.to_dict(), key: plain(added.reset_index(drop=True))}, indent=2)
             )
         else:
-            write_csv(rows, sys.stdout, separator)
+            write_csv(rows, sys.stdout, decimal)
             print(result, file=sys.stderr)
 
     def write_files(self, result: "Result", *writers: Writer) -> None:

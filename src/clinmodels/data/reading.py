@@ -18,6 +18,7 @@ from clinmodels.data.labelled import PACKAGES, ValueLabels, apply_labels, read_l
 from clinmodels.data.limits import MOST_CELLS, check_bytes
 from clinmodels.data.tables import as_table, codes_of, column_name, column_position
 from clinmodels.data.variables import numbers_of
+from clinmodels.data.verbatim import with_mark
 from clinmodels.data.where import rows_where
 from clinmodels.data.workbooks import read_workbook
 from clinmodels.errors import (
@@ -116,8 +117,10 @@ def read_with_cells(
     if file.suffix.lower() in (*_TEXTS, *_WORKBOOKS):
         data = settle_types(data, decimal, [column_position(data, name) for name in factors])
         gaps.blank(data, value_labels)
-        _restore_dates(data)
         data.attrs.pop("separator", None)
+    if file.suffix.lower() in _WORKBOOKS:
+        _restore_dates(data)
+        cells = with_mark(cells, data.attrs.get("decimal", ".")) if verbatim else cells
     gaps.report(data)
     data = apply_labels(data, value_labels, factors)
     for name in numbers:

@@ -9,17 +9,9 @@ from clinmodels.data.numerals import RAW_TEXT, STORED_POINT, numbers_in
 from clinmodels.data.tables import with_columns
 
 
-def in_their_style(
-    cells: pd.DataFrame, data: pd.DataFrame, added: pd.DataFrame
-) -> tuple[pd.DataFrame, pd.DataFrame, str]:
-    """For CSV: the cells, the added columns with the same decimal mark, and a separator to suit."""
-    commas = data.attrs.get("decimal") == ","
-    mark = "," if commas else "."
-    theirs, ours = (
-        with_columns(table, [_written(column, mark) for _, column in table.items()])
-        for table in (cells, added)
-    )
-    return theirs, ours, ";" if commas else ","
+def with_mark(cells: pd.DataFrame, decimal: str) -> pd.DataFrame:
+    """The numbers that a workbook stored as such get the decimal mark of those that were typed."""
+    return with_columns(cells, [c.str.replace(STORED_POINT, decimal) for _, c in cells.items()])
 
 
 def with_types(cells: pd.DataFrame, data: pd.DataFrame) -> pd.DataFrame:
@@ -29,19 +21,10 @@ def with_types(cells: pd.DataFrame, data: pd.DataFrame) -> pd.DataFrame:
     return with_columns(cells, [_typed(*pair, decimal) for pair in pairs])
 
 
-def _written(column: pd.Series, mark: str) -> pd.Series:
-    if column.dtype == RAW_TEXT:
-        return column.astype("str").str.replace(STORED_POINT, mark)
-    if column.dtype.kind != "f":
-        return column
-    text = column.astype("str").str.removesuffix(".0")
-    return text.str.replace(".", mark)
-
-
 def _typed(cells: pd.Series, understood: pd.Series, decimal: str | None) -> pd.Series:
     if cells.dtype != RAW_TEXT:
         return cells
-    text = _written(cells, decimal or ".")
+    text = cells.astype("str")
     if understood.dtype.kind not in "iufbM":
         return text
     gaps = text[understood.isna() & text.notna()]
