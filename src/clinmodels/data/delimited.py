@@ -117,6 +117,7 @@ class _Body:
         list(islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), len(top)))
         start = len(head[: lines.tell()].encode(errors="replace"))
         self.quoted = content.find(b'"', start) >= 0
+        self.lines = content.count(b"\n", start) + (not content.endswith(b"\n"))
         self.bytes = pa.py_buffer(content)[start:]
         if self.quoted and f'{separator} "' in head:
             # Arrow takes a quote for one only at the very start of a cell.
@@ -134,11 +135,14 @@ class _Body:
 
         try:
             table = self._parsed(missing, None)
+            regular = len(table) == self.lines
         except pa.ArrowInvalid:
+            regular = False
+        if not regular:
             table = self._parsed(missing, set_aside)
         check_shape(self.name, len(table) + len(odd), self.width)
         columns = self._with_odd_rows(table, odd)
-        if self.quoted and self.width > 1:
+        if self.quoted and self.width > 1 and not regular:
             self._check_quotes(columns)
         if len(columns) > self.width and not (empty := empty_rows(columns[self.width :])).all():
             raise DataError(
@@ -149,7 +153,7 @@ class _Body:
         return columns[: self.width]
 
     def _parsed(self, missing: tuple[str, ...], set_aside: Callable[[Any], str] | None) -> Any:
-        """Only without threads does Arrow know the number of a row that is set aside."""
+        """Without `set_aside`, each line is taken for a row, so that all cores can share the work."""
         names = [str(place) for place in range(self.usual)]
         return pyarrow.csv.read_csv(
             pa.BufferReader(self.bytes),
@@ -158,7 +162,7 @@ class _Body:
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=self.separator,
-                newlines_in_values=self.quoted,
+                newlines_in_values=self.quoted and set_aside is not None,
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,
             ),

@@ -22,7 +22,7 @@ HEAD = 100  # the rows in which the header is sought
 
 def find_header(name: str, rows: Rows, header: int | None) -> int:
     """The place of the row of column names, below any titles and names of groups of columns."""
-    filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
+    filled = [list(filter(None, map(str.strip, row))) for row in rows]
     widths = [len(cells) for cells in filled]
     if not any(widths):
         raise DataError(f"There are no rows in {name}.")
@@ -78,12 +78,11 @@ def table_below(
 
 
 def empty_rows(columns: list[Cells]) -> Mask:
-    rows = np.arange(len(columns[0]))
-    empty = np.zeros(len(rows), bool)
-    for place, cells in enumerate(columns):
-        if len(rows):
-            rows = rows[~_filled(cells.take(rows) if place else cells)]
-    empty[rows] = True
+    empty = ~_filled(columns[0])
+    for cells in columns[1:]:
+        if not empty.any():
+            break
+        empty[empty] = ~_filled(cells.filter(empty))
     return empty
 
 

@@ -47,7 +47,8 @@ def as_table(data: Any) -> pd.DataFrame:
 
 def with_columns(data: pd.DataFrame, columns: Iterable[pd.Series]) -> pd.DataFrame:
     """A table of these columns under the same names, which may repeat."""
-    table = pd.DataFrame(dict(enumerate(columns)), copy=False)
+    arrays = {place: column.array for place, column in enumerate(columns)}
+    table = pd.DataFrame(arrays, data.index, copy=False)
     table.columns, table.attrs = data.columns, data.attrs
     return table
 
@@ -89,6 +90,10 @@ def column_of(data: pd.DataFrame, name: Hashable) -> pd.Series:
 def column_position(data: pd.DataFrame, name: Hashable) -> int:
     if not isinstance(name, Hashable):
         raise OptionError(f"A column is given by its name, in quotes, not as {as_given(name)}.")
+    if isinstance(name, str) and data.columns.dtype == "str" and name in data.columns:
+        place = data.columns.get_loc(name)  # a search would make wide tables quadratic
+        if isinstance(place, int):
+            return place
     columns = data.columns.tolist()
     for spell in (str, _header):
         wanted = spell(name)

@@ -15,10 +15,12 @@ from clinmodels.document.figures import BLUE, GUIDE, LIGHT_GREY, PALETTE, new_fi
 from clinmodels.errors import printable
 
 _NEGLIGIBLE = 0.1
+_MOST_DIFFERENCES, _MOST_PANELS = 50, 40  # more would be unreadable, and take minutes to draw
 
 
 def differences(items: Sequence[Characteristic]) -> Figure:
-    shown = sorted((i for i in items if not np.isnan(i.difference)), key=lambda i: i.difference)
+    known = sorted((i for i in items if not np.isnan(i.difference)), key=lambda i: i.difference)
+    shown = known[-_MOST_DIFFERENCES:]
     values = np.array([item.difference for item in shown])
     finite, places = np.isfinite(values), np.arange(len(shown))
     edge = 1.1 * values[finite].max(initial=2 * _NEGLIGIBLE)
@@ -31,13 +33,18 @@ def differences(items: Sequence[Characteristic]) -> Figure:
         axes.set_yticks(places, [_short(item.label, 45) for item in shown])
         axes.set(xlim=(0, edge), ylim=(-0.6, len(shown) - 0.4))
         axes.set_xlabel("Absolute standardised mean difference")
+        if len(shown) < len(known):
+            axes.set_title(f"The largest {len(shown)} of {len(known):,} differences")
     return figure
 
 
 def summaries(items: Sequence[Characteristic], groups: Sequence[str]) -> Figure:
     """`groups` names the last columns of each summary."""
-    with panel_grid(len(items)) as (figure, panels):
-        for axes, item in zip(panels, items, strict=True):
+    shown = items[:_MOST_PANELS]
+    with panel_grid(len(shown)) as (figure, panels):
+        if len(shown) < len(items):
+            figure.suptitle(f"The first {len(shown)} of {len(items):,} characteristics")
+        for axes, item in zip(panels, shown, strict=True):
             axes.set_title(_short(item.label, 18))
             draw = _shares if item.summary == "counts" else _ranges
             draw(axes, item, len(groups))

@@ -27,7 +27,7 @@ from clinmodels.document.result import Result, view
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_PANELS = 16  # on a report's page
+_PANELS_ON_A_PAGE = 16
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -95,7 +95,7 @@ class TableOne(Result):
         return Document("description", "Characteristics of the patients", [section])
 
     def _plots(self) -> Mapping[str, Plot]:
-        fits = len(self._items) <= _MOST_PANELS
+        fits = len(self._items) <= _PANELS_ON_A_PAGE
         plots = {"summaries": Plot("Each characteristic's summary.", self._draw_summaries, fits)}
         if any(not np.isnan(item.difference) for item in self._items):
             caption = f"Differences by {self.by}. The dashed line marks 0.1."

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from copy import deepcopy
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -55,36 +57,49 @@ def add_table(word: Any, table: Table) -> None:
 def _add_rows(word: Any, rows: Rows, numeric: list[bool], headed: bool) -> None:
     rows = [[printable(text) for text in row] for row in rows]
     size, widths, whole_numbers = _layout(rows, numeric, headed)
-    table = _blank_table(word, len(rows), widths)
+    table = _blank_table(word, widths)
     # python-docx looks a style up anew at each use, which would take most of the time.
     styles = [word.styles["Table Number" if right else "Table Text"].style_id for right in numeric]
-    for place, (row, texts) in enumerate(zip(table.rows, rows, strict=True)):
+
+    @cache
+    def blank_row(first: bool, last: bool, kept: bool, indented: tuple[bool, ...]) -> Any:
+        """A row is many times cheaper to copy than to format."""
+        row = table.add_row()
         row._tr.get_or_add_trPr().append(OxmlElement("w:cantSplit"))
-        kept = place < min(len(rows) - 1, _ROWS_KEPT_TOGETHER) or place == len(rows) - 2
-        for column, (cell, text) in enumerate(zip(row.cells, texts, strict=True)):
-            cell.width = Inches(widths[column])
+        for column, cell in enumerate(row.cells):
             paragraph = cell.paragraphs[0]
             paragraph._p.style = styles[column]
             paragraph.paragraph_format.keep_with_next = kept or None
-            if text.startswith(" "):
+            if indented[column]:
                 paragraph.paragraph_format.left_indent = Pt(_INDENT * size)
             elif column and numeric[column - 1] and not numeric[column]:
                 paragraph.paragraph_format.left_indent = Pt(size / 2)
-            if numeric[column] and place and not whole_numbers:
-                text = _glued(text)
-            run = paragraph.add_run(text.lstrip(" "))
-            run.bold = (place if headed else column) == 0 or None
+            run = paragraph.add_run(" ")
+            run.bold = (first if headed else column == 0) or None
             if size != _SIZES[0]:
                 run.font.size = Pt(size)
-            if headed and place in (0, len(rows) - 1):
-                _rule(cell, ["bottom"] if place else ["top", "bottom"])
+            if headed and (first or last):
+                _rule(cell, ["top", "bottom"] if first else ["bottom"])
+        table._tbl.remove(row._tr)
+        return row._tr
+
+    last = len(rows) - 1
+    for place, texts in enumerate(rows):
+        kept = place < min(last, _ROWS_KEPT_TOGETHER) or place == last - 1
+        indented = tuple(text.startswith(" ") for text in texts)
+        row = deepcopy(blank_row(place == 0, place == last, kept, indented))
+        for slot, text, right in zip(row.iter(qn("w:t")), texts, numeric, strict=True):
+            slot.text = (_glued(text) if right and place and not whole_numbers else text).lstrip(
+                " "
+            )
+        table._tbl.append(row)
     if headed:
         table.rows[0]._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
     word.add_paragraph(style="Table Text").paragraph_format.line_spacing = Pt(5)
 
 
-def _blank_table(word: Any, length: int, widths: Vector) -> Any:
-    table = word.add_table(length, len(widths))
+def _blank_table(word: Any, widths: Vector) -> Any:
+    table = word.add_table(0, len(widths))
     table.autofit = False
     for column, width in zip(table.columns, widths, strict=True):
         column.width = Inches(width)
