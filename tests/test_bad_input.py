@@ -139,6 +139,11 @@ def verb(command):
     ("line", "cause"),
     [
         ("validate d.csv y~x --reps 1e9", "1,000,000 at most"),
+        ("validate d.csv y~x --reps 2.5", "--reps takes a whole number, not 2.5"),
+        ("describe d.csv --header=1.4", "--header takes a whole number"),
+        ("simulate multicentre --centres 5,7.5", "--centres takes a whole number"),
+        ("fit d.csv y~I(x*1e-200)", "too small"),
+        ("fit d.csv y~rcs(x*1e-200,3)", "too small"),
         ("validate d.csv y~x --groups 1000000000", "1,000 at most"),
         ("validate d.csv y~x --reps 5 --folds 5", "doesn't apply"),
         ("evaluate m.json d.csv --groups 1e9", "1,000 at most"),

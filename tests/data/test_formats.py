@@ -199,3 +199,10 @@ def test_tables_in_memory(form):
 def test_what_is_not_a_usable_table(data, message):
     with pytest.raises(cm.DataError, match=message):
         read_variable(as_table(data), "x")
+
+
+@pytest.mark.parametrize("block", range(60, 70))
+def test_a_cell_of_several_lines_may_lie_across_the_parsers_blocks(read, monkeypatch, block):
+    monkeypatch.setattr("clinmodels.data.delimited._BLOCK_BYTES", block)
+    data = read("id,note\n" + "".join(f'{row},"seen\ntwice"\n' for row in range(30)))
+    assert data.to_dict("list") == {"id": list(range(30)), "note": ["seen\ntwice"] * 30}

@@ -53,6 +53,8 @@ def test_odd_names_need_no_renaming():
         ("y ~ a - b", r"I\(a - b\)"),
         ("y ~ i.a", r"C\(a\)"),
         ("y ~ a#b", r"a\*b"),
+        ("y ~ a + strata(b)", r"strata\(\) is not supported"),
+        ("y ~ a + offset(b)", r"offset\(\) is not supported"),
         ("y ~ rcs(a, 2)", "3 to 10"),
         ("y ~ __import__('os')", "no function"),
         ("y ~ " + "a + " * 6000 + "a", "20,000 characters"),

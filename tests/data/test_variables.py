@@ -32,12 +32,31 @@ def table(cells):
         ("D|d|D", "D|d"),
         ("None|mild|NA|.", "mild|None"),
         ("stage 10|stage 2", "stage 2|stage 10"),
+        (">50|20-50|<=20", "<=20|20-50|>50"),
+        ("≥30|25-29.9|<18.5|18.5-24.9", "<18.5|18.5-24.9|25-29.9|≥30"),
+        ("Age>20|Age 20|Age <20", "Age <20|Age 20|Age>20"),
+        ("over 100|5 to 100|under 5", "under 5|5 to 100|over 100"),
+        ("20-39|20 or less|40+", "20 or less|20-39|40+"),
+        ("(100,200]|(20,100]|(-Inf,20]", "(-Inf,20]|(20,100]|(100,200]"),
+        (">2|-2 to 2|<-3|-3 to -2", "<-3|-3 to -2|-2 to 2|>2"),
+        ("0.5 mg|10 mg|0.25 mg", "0.25 mg|0.5 mg|10 mg"),
+        ("0,5 mg|0,125 mg|2 mg", "0,125 mg|0,5 mg|2 mg"),
+        ("1,000-2,499|<500|500-999", "<500|500-999|1,000-2,499"),
+        ("type-10|type-2|1-5|no", "no|1-5|type-2|type-10"),
         ("001|01|1", "001|01|1"),
         ("0|1|2+|0|1", "0|1|2+"),
     ],
 )
 def test_levels(cells, levels):
     assert read_variable(table(cells), "x")[0].levels == tuple(levels.split("|"))
+
+
+def test_a_model_keeps_its_own_order_of_levels(tmp_path):
+    bands = pd.Categorical(["20-50", "<=20", ">50"] * 4, ["20-50", "<=20", ">50"])
+    data = pd.DataFrame({"x": bands, "y": [1, 1, 1, 0, 1, 1, 0, 0, 1, 0, 0, 0]})
+    cm.logistic("y ~ x", data).save(tmp_path / "model.json")
+    risks = cm.load(tmp_path / "model.json").predict(table("<=20|20-50|>50"))
+    assert risks.tolist() == pytest.approx([0.5, 0.25, 0.75])
 
 
 def test_genotypes_stay_apart_in_conditions_and_in_new_data():

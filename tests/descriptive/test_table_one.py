@@ -149,10 +149,26 @@ def test_the_command(command, tmp_path):
     [
         ("--by loww", "Did you mean 'low'"),
         ("--by lwt", "Group its values"),
-        ("--summary mode", "'auto', 'mean' or 'median'"),
+        ("--summary mode", '"auto", "mean", "median"'),
         ("--mean age --median age", "not both"),
         ("--columns age --median lwt", "leaves out"),
     ],
 )
 def test_refusals(command, options, words):
     assert words in command("describe", "example:lbw", *options.split()).refusal
+
+
+def test_excluded_columns_are_passed_over(command):
+    found = command(
+        "describe", "example:lbw", "--columns", "age,lwt,race", "--exclude", "LWT", "--json"
+    ).json
+    assert list(found["comparisons"]) == ["age", "race"]
+
+
+def test_the_figure_of_a_wide_table_has_the_largest_differences():
+    group = np.arange(40) % 2
+    noise = np.repeat(np.arange(20.0), 2)
+    data = pd.DataFrame({f"x{shift}": noise + group * (shift + 0.5) for shift in range(55)})
+    (axes,) = cm.describe(data.assign(group=group), by="group").plot().axes
+    assert [text.get_text() for text in axes.get_yticklabels()] == [f"x{i}" for i in range(5, 55)]
+    assert axes.get_title("left") == "The largest 50 of 55 differences"

@@ -2,7 +2,7 @@
 
 import sys
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Group, Parameter
 
@@ -33,8 +33,8 @@ class Reading:
     """The number of the row that holds the column names."""
     decimal: str | None = None
     """The decimal mark, "." or ",", where the file leaves it open."""
-    dates: str | None = None
-    """dmy or mdy: the order in dates such as 01/02/2020."""
+    dates: Literal["dmy", "mdy"] | None = None
+    """The order in dates such as 01/02/2020."""
     keep_case: tuple[str, ...] = ()
     """Columns of categories in which "A" is not "a", with commas between."""
 

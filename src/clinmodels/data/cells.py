@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from clinmodels.data.numerals import NUMERAL, cells_of, matches
-from clinmodels.data.numerals import numbers_in as numbers_in
-from clinmodels.data.spellings import level_key, merged_spellings
+from clinmodels.data.numerals import NUMERAL, cells_of, matches, numbers_in
+from clinmodels.data.ordering import level_order
+from clinmodels.data.spellings import merged_spellings
 from clinmodels.data.tables import fold
 from clinmodels.errors import DataError
 
@@ -16,8 +16,6 @@ MISSING_SPELLINGS = (
     *("", ".", "NA", "na", "N/A", "N/a", "n/a", "NaN", "nan", "NAN", "<NA>"),
     *("#N/A", "#n/a", "#NV", "#N/D", "#NULL!"),
 )
-YES = frozenset({"yes", "y", "true", "t", "si", "sí", "ja", "wahr", "verdadero", "是"})
-NO = frozenset({"no", "n", "false", "f", "nein", "falsch", "falso", "否"})
 MOST_NAMED_LEVELS = 10_000  # more are identifiers, which are taken exactly as they are spelt
 
 _MOST_NUMBERED_LEVELS = 10
@@ -61,7 +59,7 @@ def as_categories(column: pd.Series, keep_case: bool = False) -> pd.Categorical:
         return _recode(codes, names, levels[np.argsort(numbers_in(levels), kind="stable")])
     if not keep_case:
         names = list(map(merged_spellings(names, codes).__getitem__, names))
-    return _recode(codes, names, pd.Index(sorted(set(names), key=_order), dtype="str"))
+    return _recode(codes, names, pd.Index(sorted(set(names), key=level_order), dtype="str"))
 
 
 def means_numbers(categories: pd.Categorical) -> bool:
@@ -96,13 +94,3 @@ def _amounts(levels: pd.Index) -> bool:
 def _recode(codes: np.ndarray, names: list[str], levels: pd.Index) -> pd.Categorical:
     places = np.append(levels.get_indexer(pd.Index(names, dtype="str")), -1)
     return pd.Categorical.from_codes(places[codes], levels)
-
-
-def _order(level: str) -> tuple[int, float, list[str | int], str]:
-    """Numbers by value, 'no' before 'yes', and 'stage 2' before 'stage 10'."""
-    key = level_key(level)
-    if re.fullmatch(r"-?\d+(\.\d+)?", key):
-        return 0, float(key), [], level
-    parts = re.split(r"(\d{1,18})", key)
-    words = [int(part) if place % 2 else part for place, part in enumerate(parts)]
-    return (0 if key in NO and len(key) > 1 else 1), np.inf, words, level

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from clinmodels.data.cells import as_categories, numbers_in
+from clinmodels.data.cells import as_categories
+from clinmodels.data.numerals import numbers_in
 from clinmodels.data.spellings import level_key
 from clinmodels.data.tables import column_of
 from clinmodels.data.variables import Variable, read_variable

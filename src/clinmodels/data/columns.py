@@ -23,13 +23,13 @@ from clinmodels.data.numerals import (
     plain_numbers,
     respelt,
 )
+from clinmodels.data.spellings import TRUTHS
 from clinmodels.data.tables import source_of, with_columns
 from clinmodels.errors import DataError, listing, option
 
 _PADDING = " \t\r\n\0\u00a0\u2009\u202f\u200b\u3000\ufeff"
 # Missing only among numbers: 'null' is also a genotype.
 _NO_NUMBER = ["NULL", "null", "Nan", "Na", *(f".{letter}" for letter in ascii_lowercase)]
-_TRUTHS = ["True", "TRUE", "true", "False", "FALSE", "false"]
 
 
 def tidy(cells: Cells) -> Cells:
@@ -148,10 +148,9 @@ def _merges_codes(cells: Cells, numbers: pd.Series) -> bool:
 
 
 def _words(cells: Cells) -> pd.Series:
-    if cells[0].as_py() not in _TRUTHS:
-        return as_text(cells)
-    truths = pc.index_in(cells, pa.array(_TRUTHS))
-    return as_text(cells) if truths.null_count else pd.Series(np.array(truths) < len(_TRUTHS) // 2)
+    text = as_text(cells)
+    truths = cells[0].as_py() in TRUTHS and text.isin(TRUTHS).all()
+    return text.str.lower() == "true" if truths else text
 
 
 def _without(cells: Cells, spellings: Collection[str]) -> Cells:

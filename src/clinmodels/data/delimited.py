@@ -153,7 +153,7 @@ class _Body:
         return columns[: self.width]
 
     def _parsed(self, missing: tuple[str, ...], set_aside: Callable[[Any], str] | None) -> Any:
-        """Without `set_aside`, each line is taken for a row, so that all cores can share the work."""
+        """Without `set_aside`, each line is taken for a row, which lets all cores share them."""
         names = [str(place) for place in range(self.usual)]
         return pyarrow.csv.read_csv(
             pa.BufferReader(self.bytes),

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from clinmodels.data.cells import NO, YES, level_name
+from clinmodels.data.cells import level_name
 from clinmodels.data.expressions import Expression
 from clinmodels.data.formula import Part
-from clinmodels.data.spellings import level_key
+from clinmodels.data.spellings import NO, YES, level_key
 from clinmodels.data.terms import check_computable
 from clinmodels.data.variables import Variable, read_variable
 from clinmodels.errors import DataError, listing, option

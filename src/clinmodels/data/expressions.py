@@ -87,8 +87,7 @@ class Expression:
         if self.kind == "text":
             raise FormulaError(
                 f"The text {self.value!r} can only be compared with a column by == or != or, if it "
-                f"is "
-                "a date, with a column of dates."
+                "is a date, with a column of dates."
             )
         if not self.operands or (self.kind == "missing" and self.operands[0].column is not None):
             return self

@@ -10,9 +10,9 @@ import pyarrow as pa
 from pandas.api import types
 
 from clinmodels.data.assumptions import assume
-from clinmodels.data.cells import level_name, numbers_in
+from clinmodels.data.cells import level_name
 from clinmodels.data.labelled import ValueLabels
-from clinmodels.data.numerals import whole_numbers
+from clinmodels.data.numerals import numbers_in, whole_numbers
 from clinmodels.data.tables import column_position, fold
 from clinmodels.errors import DataError, OptionError, as_given, listing
 

@@ -9,6 +9,10 @@ import numpy as np
 
 from clinmodels.data.tables import fold
 
+YES = frozenset({"yes", "y", "true", "t", "si", "sí", "ja", "wahr", "verdadero", "是"})
+NO = frozenset({"no", "n", "false", "f", "nein", "falsch", "falso", "否"})
+TRUTHS = {"True": 1.0, "TRUE": 1.0, "true": 1.0, "False": 0.0, "FALSE": 0.0, "false": 0.0}
+
 _ALLELES = re.compile(r"(?:([a-z])[/| ]?\1 ?)+")  # Aa, A/a, CcEe
 _BASES = re.compile(r"([acgt])[/| ]?(?!\1)[acgt]")  # AG, where the letter tells the allele
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")

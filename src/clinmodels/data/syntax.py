@@ -64,6 +64,16 @@ _INSTEAD = {
     "18 <= x <= 65": ("inrange", "between"),
     "x >= '2020-01-31'": ("year", "td", "date", "as.Date", "mdy"),
 }
+_UNSUPPORTED = {
+    **dict.fromkeys(
+        ("strata", "strat"),
+        "A Cox model has one baseline hazard: enter the column as a predictor, or fit a model to "
+        "each stratum.",
+    ),
+    **dict.fromkeys(("cluster", "frailty"), "Name the centres with cluster= or --cluster."),
+    "offset": "Every term gets a coefficient: enter the column as a predictor.",
+    "tt": "An effect cannot change with time.",
+}
 
 
 class Source:
@@ -159,6 +169,8 @@ class Source:
     def _call(self, function: str, arguments: list[Expression]) -> Expression:
         if function in ("C", "rcs"):
             raise FormulaError(f"{function}() must stand as a term of its own in a formula.")
+        if function in _UNSUPPORTED:
+            raise FormulaError(f"{function}() is not supported. {_UNSUPPORTED[function]}")
         if function not in _FUNCTIONS:
             advice = suggestion(function, ("C", "rcs", *_FUNCTIONS))
             raise FormulaError(f"There is no function {self.unmask(function)!r}. {advice}")

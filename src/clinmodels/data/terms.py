@@ -14,7 +14,7 @@ from clinmodels.data.expressions import Expression, Values, check_numeric
 from clinmodels.data.formula import Formula, Part
 from clinmodels.data.limits import LARGEST
 from clinmodels.data.tables import row_name
-from clinmodels.data.variables import Variable
+from clinmodels.data.variables import Variable, check_size
 from clinmodels.errors import DataError, FormulaError, listing
 from clinmodels.numerics.arrays import Batch, Mask
 from clinmodels.numerics.splines import default_knots, restricted_cubic
@@ -183,6 +183,7 @@ def _component(
     expression = part.expression.bind(variables)
     value = expression.evaluate(values)
     value = value[~np.isnan(value)]
+    check_size(value, part.subject)
     if part.spline is not None:
         check_numeric(expression, variables)
         return Component(part.name, part.subject, expression, knots=_knots(part, value))

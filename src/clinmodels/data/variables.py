@@ -6,16 +6,14 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from clinmodels.data.cells import as_categories, level_name, means_numbers, numbers_in
+from clinmodels.data.cells import as_categories, level_name, means_numbers
 from clinmodels.data.dates import holds_dates, holds_times
 from clinmodels.data.limits import LARGEST, SMALLEST
-from clinmodels.data.numerals import NUMERAL
-from clinmodels.data.spellings import alike, case_matters, level_key
+from clinmodels.data.numerals import NUMERAL, numbers_in
+from clinmodels.data.spellings import TRUTHS, alike, case_matters, level_key
 from clinmodels.data.tables import codes_of, column_name, column_of, label_of, row_name
 from clinmodels.errors import DataError, option, quoted, suggestion
 from clinmodels.numerics.arrays import Mask, Vector
-
-_TRUTHS = {"False": 0.0, "FALSE": 0.0, "false": 0.0, "True": 1.0, "TRUE": 1.0, "true": 1.0}
 
 
 @dataclass(frozen=True)
@@ -150,17 +148,21 @@ def numbers_of(data: pd.DataFrame, name: str) -> Vector:
 def measurements_of(data: pd.DataFrame, name: str) -> Vector:
     """The numbers of a column whose spread an analysis will divide by."""
     values = numbers_of(data, name)
-    if 0 < np.fmax.reduce(np.abs(values)) < SMALLEST:
-        raise DataError(
-            f"Column {name!r} has only values below {SMALLEST:g}, which are too small to work "
-            "with. Give it in another unit."
-        )
+    check_size(values, f"Column {name!r}")
     return values
+
+
+def check_size(values: Vector, subject: str) -> None:
+    if 0 < np.fmax.reduce(np.abs(values), initial=0) < SMALLEST:
+        raise DataError(
+            f"{subject} has only values below {SMALLEST:g}, which are too small to work with. "
+            "Give it in another unit."
+        )
 
 
 def _codes(data: pd.DataFrame, name: str, levels: pd.Index) -> Vector:
     """The number that each level stands for, or NaN."""
-    stored = _TRUTHS | codes_of(data, name)
+    stored = TRUTHS | codes_of(data, name)
     if all(level in stored for level in levels):
         return np.array([stored[level] for level in levels], float)
     return numbers_in(levels, data.attrs.get("decimal"))

@@ -36,7 +36,8 @@ def usual_summary(variable: Variable, values: Vector, numbers: str) -> str:
         return "counts"
     observed = values[~np.isnan(values)]
     whole = (observed == observed.round()).all()
-    if np.unique(observed).size <= min(_MOST_COUNTED, max(2 * whole, observed.size // 2)):
+    most = min(_MOST_COUNTED, max(2 * whole, observed.size // 2))
+    if all(np.unique(part).size <= most for part in (observed[:1000], observed)):
         return "counts"
     if numbers != "auto":
         return numbers

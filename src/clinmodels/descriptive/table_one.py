@@ -23,6 +23,7 @@ def describe(
     by: str | None = None,
     *,
     columns: Names | None = None,
+    exclude: Names = (),
     summary: str = "auto",
     mean: Names = (),
     median: Names = (),
@@ -37,6 +38,8 @@ def describe(
         The column that makes the groups, such as the outcome.
     columns
         The columns to describe, in order. By default, all but identifiers, free text and dates.
+    exclude
+        Columns to pass over.
     summary
         For numbers: "mean" (with SD), "median" (with quartiles), or "auto", which takes the
         median for skewed columns. Up to five different numbers are counted as categories.
@@ -63,8 +66,8 @@ def describe(
 
     omitted: dict[str, str] = {}
     names = names_in(data, data.columns if columns is None else columns)
-    if columns is None:
-        names = [name for name in names if name != by]
+    passed_over = {*names_in(data, exclude), by if columns is None else None}
+    names = [name for name in names if name not in passed_over]
     if strays := [name for name in chosen if name not in names]:
         raise OptionError(f"A summary is chosen for {quoted(strays)}, which the table leaves out.")
     others = [name for name in names if name not in chosen]

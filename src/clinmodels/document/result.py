@@ -53,7 +53,10 @@ class Result(ABC):
         return replace(document, sections=[*document.sections, figures])
 
     def report(self, path: PathLike) -> None:
-        """Write one self-contained file: a web page (.html) or a Word document (.docx)."""
+        """Write one self-contained file: a web page (.html) or a Word document (.docx).
+
+        >>> cm.describe(cm.example("lbw"), by="low").report("table1.docx")
+        """
         target = check_output(path, REPORT_SUFFIXES)
         if target.suffix.lower() == ".docx":
             from clinmodels.document.word import render_word as render
@@ -64,7 +67,10 @@ class Result(ABC):
             scratch.write_bytes(content)
 
     def plot(self, kind: str | None = None, **options: Any) -> "Figure":
-        """The main figure, or the one named, as a matplotlib Figure."""
+        """The main figure, or the one named, as a matplotlib Figure.
+
+        >>> cm.describe(cm.example("lbw"), by="low").plot("summaries").savefig("table1.pdf")
+        """
         plots = self._plots()
         if not plots:
             raise OptionError("This result has no figure.")
@@ -83,7 +89,11 @@ class Result(ABC):
         return draw(**options)
 
     def to_dict(self) -> dict[str, Any]:
-        """Everything that is printed, at full precision, as values that JSON can hold."""
+        """Everything that is printed, at full precision, as values that JSON can hold.
+
+        >>> cm.describe(cm.example("lbw"), by="low").to_dict()["n"]
+        189
+        """
         return render_dict(self._describe())
 
     def __repr__(self) -> str:

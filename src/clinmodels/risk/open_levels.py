@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from clinmodels.data.cells import as_categories, level_name, numbers_in
+from clinmodels.data.cells import as_categories, level_name
+from clinmodels.data.numerals import numbers_in
 from clinmodels.data.spellings import level_key
 from clinmodels.data.tables import codes_of, column_name, column_of
 from clinmodels.data.terms import Terms

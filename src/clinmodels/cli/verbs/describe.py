@@ -1,3 +1,5 @@
+from typing import Literal
+
 import clinmodels as cm
 from clinmodels.cli.output import DEFAULT_OUTPUT, Output
 from clinmodels.cli.reading import DEFAULT_READING, DataFile, Reading, items
@@ -9,7 +11,8 @@ def describe(
     *,
     by: str | None = None,
     columns: tuple[str, ...] = (),
-    summary: str = "auto",
+    exclude: tuple[str, ...] = (),
+    summary: Literal["auto", "mean", "median"] = "auto",
     mean: tuple[str, ...] = (),
     median: tuple[str, ...] = (),
     no_tests: bool = False,
@@ -27,8 +30,10 @@ def describe(
         The column that makes the groups, such as the outcome.
     columns
         The columns to describe, in order, with commas between (all that a summary suits).
+    exclude
+        Columns to pass over, with commas between.
     summary
-        For numbers: mean, median, or auto, which takes the median for skewed columns (auto).
+        For numbers. By auto, the default, a skewed column gets the median.
     mean
         Columns that get a mean and SD, with commas between.
     median
@@ -36,13 +41,14 @@ def describe(
     no_tests
         Leave out the p values.
     seed
-        For Fisher's test of a table that is too large to compute exactly.
+        The seed of Fisher's test, where it is simulated. Without it, one is drawn and shown.
     """
     output.check(data)
     table = cm.describe(
         reading.read(data),
         by,
         columns=items(columns) or None,
+        exclude=items(exclude),
         summary=summary,
         mean=items(mean),
         median=items(median),
