@@ -10,6 +10,7 @@ from clinmodels.data.formula import parse_formula
 from clinmodels.data.terms import Term
 from clinmodels.data.variables import Variable
 from clinmodels.document import cells
+from clinmodels.errors import plural
 from clinmodels.risk.equation import Equation
 from clinmodels.risk.models.record import Record
 from clinmodels.risk.models.regression import RegressionModel
@@ -108,8 +109,8 @@ def _about(equation: Equation, record: Record) -> list[str]:
         origin = f"A {record.origin} {family} model."
     else:
         origin = (
-            f"A {family} model, {record.origin} on {cells.plural(record.n, 'patient')} with "
-            f"{cells.plural(record.events, 'event')}."
+            f"A {family} model, {record.origin} on {plural(record.n, 'patient')} with "
+            f"{plural(record.events, 'event')}."
         )
     about = [origin, f"Its terms: {', '.join(equation.terms.names) or 'none'}."]
     if any(not (variable.levels or variable.limits) for variable in equation.terms.variables):

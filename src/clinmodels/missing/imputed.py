@@ -13,7 +13,15 @@ from clinmodels.data.variables import Variable
 from clinmodels.document import cells
 from clinmodels.document.blocks import Block, Document, Fact, Facts, Paragraph, Plot, Section, Table
 from clinmodels.document.result import Result, view
-from clinmodels.errors import DataError, OptionError, check_flags, listing, option, suggestion
+from clinmodels.errors import (
+    DataError,
+    OptionError,
+    check_flags,
+    listing,
+    option,
+    plural,
+    suggestion,
+)
 from clinmodels.missing.columns import arrange
 from clinmodels.missing.convergence import autocorrelations, r_hat, r_hat_limit
 from clinmodels.missing.imputers import Chained, Imputer, MultivariateNormal, column_names
@@ -134,7 +142,7 @@ class Imputed(Result):
         notes = [] if self._draws else ["No column in the model has a gap, so nothing was imputed."]
         for name, gaps in self._unfilled.items():
             why = f"{self._aside[name]}, so it " if name in self._aside else ""
-            kept = f" and keeps its {cells.plural(gaps, 'gap')}" if gaps else ""
+            kept = f" and keeps its {plural(gaps, 'gap')}" if gaps else ""
             if why or kept:
                 notes.append(f"Column {name!r} {why}is not in the model{kept}.")
         if centre := arrange(self._variables, self._values)[1]:

@@ -21,7 +21,7 @@ from clinmodels.document.blocks import (
     Table,
 )
 from clinmodels.document.result import Result, view
-from clinmodels.errors import OptionError, listing
+from clinmodels.errors import OptionError, listing, plural
 from clinmodels.missing.associations import associations
 from clinmodels.missing.little import LittleTest, little_test
 from clinmodels.missing.survey import Survey, names_in, survey
@@ -132,7 +132,7 @@ class Missingness(Result):
             cells.number_column("Share", "share", _share),
             Column("Missing", lambda row: listing(row["missing"], 5) or "nothing", numeric=False),
         ]
-        rest = f"Not shown: {cells.plural(len(rare), 'rarer pattern')}." if len(rare) else ""
+        rest = f"Not shown: {plural(len(rare), 'rarer pattern')}." if len(rare) else ""
         shown = Table(None, table, columns, None, caption="Patterns of missing values")
         return Section("Patterns", [shown, Paragraph(rest)])
 
@@ -147,7 +147,7 @@ class Missingness(Result):
         ]
         shown = Table(None, clear[:_MOST_SHOWN], columns, None, caption="What predicts the gaps")
         more = len(clear) - _MOST_SHOWN
-        rest = f"Not shown: {cells.plural(more, 'weaker association')}." if more > 0 else ""
+        rest = f"Not shown: {plural(more, 'weaker association')}." if more > 0 else ""
         if len(clear) or self.little["p"] < 0.05:
             meaning = (
                 "The gaps don't seem to fall completely at random, so an analysis of the complete "

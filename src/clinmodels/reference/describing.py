@@ -18,7 +18,7 @@ from clinmodels.document.blocks import (
     Table,
 )
 from clinmodels.document.cells import number_column, text_column
-from clinmodels.errors import OptionError, listing, option
+from clinmodels.errors import OptionError, listing, option, plural
 from clinmodels.reference import verdicts
 from clinmodels.reference.charts import Atlas, Measure
 from clinmodels.reference.curves import Grid, Scale, Splines
@@ -144,7 +144,7 @@ def _overview(reference: "Reference") -> Facts:
         text = str(account).replace("none left out", "all complete") if wild else str(account)
         facts.append(Fact(None, text, "Rows" if alike else f"Rows of {name}"))
     if wild:
-        facts.append(Fact(None, f"{cells.plural(wild, 'outlier')}; see below", "Set aside"))
+        facts.append(Fact(None, f"{plural(wild, 'outlier')}; see below", "Set aside"))
     ranges = np.array([chart.curves.ranges for _, chart in atlas.chosen(None)])
     spans = {
         covariate.name: (ranges[:, place, 0].min(), ranges[:, place, 1].max())

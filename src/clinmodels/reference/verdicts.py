@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import special
 
 from clinmodels.document import cells
-from clinmodels.errors import listing, option
+from clinmodels.errors import listing, option, plural
 from clinmodels.reference.bands import centile_band
 from clinmodels.reference.diagnostics import shares_below
 from clinmodels.reference.fitting import Fitted
@@ -81,7 +81,7 @@ def _cautions(fitted: Fitted, covariate: str) -> list[str]:
     if (lacking := np.isnan(found.value(outer)).any(axis=0)).any():
         ends = dict.fromkeys(map(cells.significant, first[lacking][[0, -1]]))
         sentences.append(
-            f"For {cells.plural(int(lacking.sum()), 'row')} at {covariate} {' to '.join(ends)}, "
+            f"For {plural(int(lacking.sum()), 'row')} at {covariate} {' to '.join(ends)}, "
             "the skewness is more than LMS can model, and an outer centile has no value."
         )
     return sentences

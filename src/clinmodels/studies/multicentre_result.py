@@ -21,6 +21,7 @@ from clinmodels.document.blocks import (
     Table,
 )
 from clinmodels.document.result import Result, view
+from clinmodels.errors import plural
 from clinmodels.studies.multicentre_population import Predictors
 from clinmodels.studies.multicentre_repetition import MEASURES
 from clinmodels.studies.multicentre_strategies import STRATEGIES
@@ -82,7 +83,7 @@ class MulticentreStudy(Result):
         numbers, predictors = self._table["repetition"], self._predictors
         reps = int(numbers.max())
         forests = int(numbers[self._table["strategy"] == "forest"].to_numpy().max(initial=0))
-        forest = f"{self._trees:,} trees, in {cells.plural(forests, 'repetition')}"
+        forest = f"{self._trees:,} trees, in {plural(forests, 'repetition')}"
         described = (
             f"{predictors.continuous} normal and {predictors.binary} binary, each with a log odds "
             f"ratio of {predictors.effect:g}"

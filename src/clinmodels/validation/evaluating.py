@@ -11,9 +11,8 @@ from clinmodels.data.events import learn_event
 from clinmodels.data.follow_up import learn_follow_up
 from clinmodels.data.tables import as_table, column_name, row_name
 from clinmodels.data.variables import Variable, numbers_of
-from clinmodels.document import cells
 from clinmodels.document.blocks import Fact
-from clinmodels.errors import DataError, OptionError, listing, option
+from clinmodels.errors import DataError, OptionError, listing, option, plural
 from clinmodels.measures.binary import open_risks
 from clinmodels.measures.outcomes import Predictions
 from clinmodels.missing.imputers import Chained, Imputer, MultivariateNormal
@@ -177,7 +176,7 @@ def evaluate_on(
         counts = {
             kind: int(n) for kind, n in kinds_given(centre_of, use.kind).value_counts().items() if n
         }
-        text = listing(f"{kind} for {cells.plural(count, 'row')}" for kind, count in counts.items())
+        text = listing(f"{kind} for {plural(count, 'row')}" for kind, count in counts.items())
         text += (
             ", whose centre the model doesn't know"
             if use.kind == "conditional" and "average" in counts
@@ -233,7 +232,7 @@ def _certainty_facts(predictions: Predictions) -> list[Fact]:
         return []
     opened = open_risks(risks)
     text = (
-        f"{cells.plural(int(certain.sum()), 'row')}; moved inward by "
+        f"{plural(int(certain.sum()), 'row')}; moved inward by "
         f"{np.abs(opened - risks).max():.3g} "
         "for the slope, the intercepts and R2 only"
     )

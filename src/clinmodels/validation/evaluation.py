@@ -10,10 +10,9 @@ import pandas as pd
 from clinmodels.data.clusters import Clusters
 from clinmodels.data.gaps import several
 from clinmodels.data.limits import MOST_GROUPS
-from clinmodels.document import cells
 from clinmodels.document.blocks import Document, Fact, Plot, Section
 from clinmodels.document.result import Result, view
-from clinmodels.errors import OptionError, check_count, check_share, option
+from clinmodels.errors import OptionError, check_count, check_share, option, plural
 from clinmodels.measures import decisions
 from clinmodels.measures.assessment import Assessment
 from clinmodels.measures.centres import CentrePerformance
@@ -181,7 +180,7 @@ class Evaluation(Result):
         events, others = (int(np.count_nonzero(weights)) for weights in self._assessment.status)
         if min(events, others) >= _ENOUGH_EVENTS:
             return ""
-        fewest = cells.plural(min(events, others), "event" if events <= others else "non-event")
+        fewest = plural(min(events, others), "event" if events <= others else "non-event")
         return (
             f"With only {fewest}, these results are imprecise: a test needs {_ENOUGH_EVENTS} or "
             f"more."

@@ -6,13 +6,14 @@ import pandas as pd
 
 from clinmodels.document import cells
 from clinmodels.document.blocks import Fact
+from clinmodels.errors import plural
 from clinmodels.risk.cohort import Cohort
 
 
 def hosmer_lemeshow_facts(test: pd.Series | None) -> list[Fact]:
     if test is None:
         return []
-    groups = cells.plural(int(test["groups"]), "group")
+    groups = plural(int(test["groups"]), "group")
     text = f"no test, as the risks fall into only {groups}"
     if test["df"] > 0:
         text = f"{cells.chi_square(test['statistic'], test['df'], test['p'])} ({groups})"

@@ -5,8 +5,7 @@ import numpy as np
 from clinmodels.data.cells import level_name
 from clinmodels.data.expressions import Values
 from clinmodels.data.terms import Term
-from clinmodels.document.cells import plural
-from clinmodels.errors import FitError, SeparationError, option, quoted
+from clinmodels.errors import FitError, SeparationError, option, plural, quoted
 from clinmodels.numerics.aliasing import Aliasing
 from clinmodels.risk.cohort import Cohort
 from clinmodels.risk.engine.replay import ONLY, Regression

@@ -19,7 +19,7 @@ from clinmodels.document.blocks import (
     Section,
     Table,
 )
-from clinmodels.errors import listing
+from clinmodels.errors import listing, plural
 from clinmodels.risk.engine.replay import Regression
 from clinmodels.risk.inference.coefficients import table_of
 from clinmodels.risk.inference.contrasts import INTERVAL_NAMES
@@ -163,9 +163,7 @@ def _development_sections(model: "RegressionModel", regression: Regression) -> l
 def _record_section(record: Record, terms: Terms) -> Section:
     origin: str = record.origin
     if record.n is not None:
-        origin += (
-            f" on {cells.plural(record.n, 'row')}, with {cells.plural(record.events or 0, 'event')}"
-        )
+        origin += f" on {plural(record.n, 'row')}, with {plural(record.events or 0, 'event')}"
     steps = record.recipe.steps
     facts = [
         Fact("formula", record.recipe.formula, "Formula"),

@@ -6,7 +6,7 @@ import pandas as pd
 from clinmodels.data.terms import Terms
 from clinmodels.document import cells
 from clinmodels.document.blocks import Fact, Facts, Section, Table
-from clinmodels.errors import listing
+from clinmodels.errors import listing, plural
 from clinmodels.measures.survival import SurvivalOutcome
 from clinmodels.risk.cohort import Cohort
 from clinmodels.risk.fits import Development
@@ -29,7 +29,7 @@ def data_section(development: Development, seeded: bool) -> Section:
             "events_per_parameter",
             each,
             "Candidates" if parameters else None,
-            f"{cells.plural(parameters, 'parameter')}, with {each:.1f} "
+            f"{plural(parameters, 'parameter')}, with {each:.1f} "
             f"{'events' if rarer == events else 'non-events'} for each",
         ),
         Fact("recipe", steps, "Recipe", "; ".join(steps) or "all terms, no selection"),
@@ -55,7 +55,7 @@ def cohort_facts(cohort: Cohort) -> list[Fact]:
     if isinstance(outcome := cohort.outcome, SurvivalOutcome):
         early = int(outcome.events[outcome.time <= outcome.horizon].sum())
         text = (
-            f"{cells.exact(outcome.horizon)}, with {cells.plural(early, 'event')} by then; the "
+            f"{cells.exact(outcome.horizon)}, with {plural(early, 'event')} by then; the "
             f"longest follow-up is {cells.exact(outcome.time.max())}"
         )
         facts.append(Fact("horizon", outcome.horizon, "Horizon", text))

@@ -12,7 +12,7 @@ from clinmodels.data.terms import Terms
 from clinmodels.document import cells
 from clinmodels.document.blocks import Document, Fact, Facts, Plot, Section
 from clinmodels.document.result import Result
-from clinmodels.errors import listing, quoted
+from clinmodels.errors import listing, plural, quoted
 from clinmodels.risk.models.base import RiskModel
 from clinmodels.risk.open_levels import references_in
 
@@ -79,5 +79,5 @@ def coding_facts(terms: Terms, data: pd.DataFrame, values: Values) -> list[Fact]
 
 def _counts(key: str, counts: Mapping[str, int], label: str) -> Fact:
     found = {name: count for name, count in counts.items() if count}
-    text = listing(f"{name} ({cells.plural(count, 'row')})" for name, count in found.items())
+    text = listing(f"{name} ({plural(count, 'row')})" for name, count in found.items())
     return Fact(key, found, label if found else None, text)

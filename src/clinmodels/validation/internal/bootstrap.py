@@ -10,7 +10,7 @@ import pandas as pd
 from clinmodels.document import cells
 from clinmodels.document.blocks import Block, Fact, Facts, Paragraph, Plot
 from clinmodels.document.result import view
-from clinmodels.errors import option
+from clinmodels.errors import option, plural
 from clinmodels.numerics.arrays import known_mean
 from clinmodels.numerics.distributions import binomial_interval
 from clinmodels.resampling.drawing import bootstrap
@@ -149,7 +149,7 @@ class BootstrapValidation(Validation):
             return []
         lower, upper = map(float, binomial_interval(significant, tests))
         text = (
-            f"p < 0.05 in {significant:,} of {cells.plural(tests, 'resample')} "
+            f"p < 0.05 in {significant:,} of {plural(tests, 'resample')} "
             f"({cells.percent(significant / tests)}; 95% CI "
             f"{cells.span(lower, upper, cells.percent)}). Repeated rows inflate this test: a "
             "correct model fails it far more often than 5%"

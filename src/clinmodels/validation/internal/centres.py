@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from clinmodels.document import cells
 from clinmodels.document.blocks import Block, Facts, Paragraph
-from clinmodels.errors import OptionError, listing
+from clinmodels.errors import OptionError, listing, plural
 from clinmodels.measures.centres import CentrePerformance
 from clinmodels.resampling.schemes import LeaveOneClusterOut
 from clinmodels.risk.fits import Status
@@ -82,8 +81,7 @@ def validate_by_centres(
     count = int(np.max(centre_of)) + 1
     if count < 3:
         raise OptionError(
-            f"Leaving out one of {cells.plural(count, 'centre')} leaves too few. Use a split by "
-            f"centre."
+            f"Leaving out one of {plural(count, 'centre')} leaves too few. Use a split by centre."
         )
     return CentreValidation(
         model, plan, *cross_validate(plan, lambda _: centre_of, count, 1), scheme

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from clinmodels.document import cells
-from clinmodels.errors import listing
+from clinmodels.errors import listing, plural
 from clinmodels.risk.classifier import Classification
 from clinmodels.risk.fits import Development
 from clinmodels.risk.gaps import imputed_apart
@@ -34,11 +34,11 @@ def _model(development: Development) -> list[str]:
             f"the risk of {outcome} by time {horizon} with a Cox model, using Efron's rule for "
             f"tied times"
         )
-    sentences = [f"We modelled {model}, in {cells.plural(len(cohort), 'patient')}."]
+    sentences = [f"We modelled {model}, in {plural(len(cohort), 'patient')}."]
     if len(terms):
         sentences.append(
             f"The candidate terms were {listing(terms.names, len(terms))} "
-            f"({cells.plural(len(terms.column_names), 'parameter')})."
+            f"({plural(len(terms.column_names), 'parameter')})."
         )
     if splines := {
         part.subject: len(part.knots) for term in terms for part in term.components if part.knots
@@ -56,7 +56,7 @@ def _model(development: Development) -> list[str]:
 def _gaps(check: "Validation") -> str:
     cohort = check._development.cohort
     left_out = (
-        f"We left out {cells.plural(cohort.account.left_out, 'patient')} with missing values."
+        f"We left out {plural(cohort.account.left_out, 'patient')} with missing values."
         if cohort.account.left_out
         else ""
     )

@@ -9,7 +9,7 @@ import pandas as pd
 from clinmodels.data.where import condition_values
 from clinmodels.document import cells
 from clinmodels.document.blocks import Block, Fact, Facts, Paragraph, Plot, Section
-from clinmodels.errors import DataError, Error, OptionError
+from clinmodels.errors import DataError, Error, OptionError, plural
 from clinmodels.measures.centres import CentrePerformance
 from clinmodels.numerics.arrays import Mask
 from clinmodels.resampling.schemes import Split
@@ -56,8 +56,8 @@ class SplitValidation(Validation):
     def _scheme_blocks(self) -> list[Block]:
         cohort = self.evaluation._cohort
         rows = (
-            f"{cells.plural(len(cohort), 'row')}, with "
-            f"{cells.plural(int(cohort.outcome.events.sum()), 'event')}"
+            f"{plural(len(cohort), 'row')}, with "
+            f"{plural(int(cohort.outcome.events.sum()), 'event')}"
         )
         facts = [
             Fact("evaluation", self.evaluation.to_dict(), "Test part", rows),
@@ -136,7 +136,7 @@ def _test_rows(scheme: Split, plan: Plan, data: pd.DataFrame) -> Mask:
     met = condition_values(data, str(scheme.where))[plan.development.cohort.rows]
     if unknown := int(np.isnan(met).sum()):
         raise DataError(
-            f"For {cells.plural(unknown, 'row')}, a missing value leaves it open whether "
+            f"For {plural(unknown, 'row')}, a missing value leaves it open whether "
             f"{scheme.where}. Leave those rows out, or place them with missing() in the condition."
         )
     return met == 1

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from clinmodels.document.cells import plural
-from clinmodels.errors import FitError, listing
+from clinmodels.errors import FitError, listing, plural
 from clinmodels.measures.outcomes import Measures, Predictions, Weighting
 from clinmodels.numerics.arrays import Indices, Mask, Vector
 from clinmodels.resampling.resamples import Resamples
