@@ -10,7 +10,8 @@ from clinmodels.growth.curve import Curve
 from clinmodels.growth.fitting import GrowthFit, Problem, fit_completed, pose
 from clinmodels.growth.panel import Panel, joint_columns
 from clinmodels.growth.sweeps import lengthened, nested
-from clinmodels.missing.completing import check_imputable, complete
+from clinmodels.missing.columns import check_imputable
+from clinmodels.missing.completing import complete
 from clinmodels.missing.imputers import Chained, Imputer
 from clinmodels.numerics.arrays import Batch, Vector
 from clinmodels.resampling.seeds import stream

@@ -1,19 +1,22 @@
 """Data augmentation under a multivariate normal model (Schafer 1997, chapter 5).
 
-The columns with gaps are modelled given the complete ones, which therefore need not be normal.
+The columns with gaps are modelled given the complete ones, which therefore need not be normal:
+
+    values (q, n) = slopes (q, p) × complete columns (p, n) + centre effects + errors
 """
 
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from clinmodels.missing.centres import Centres, draw_effects
-from clinmodels.missing.chained import sweeps
+from clinmodels.missing.chained import run_sweeps
 from clinmodels.missing.chains import Chains
+from clinmodels.missing.condensing import Rows
 from clinmodels.missing.conditionals import gap_groups
 from clinmodels.missing.imputers import Chained, MultivariateNormal
 from clinmodels.missing.linear import ridged, root
-from clinmodels.numerics.arrays import Batch, diagonals
+from clinmodels.numerics.arrays import Batch, Mask, diagonals
 from clinmodels.numerics.designs import SharedDesign, StackedDesign
 from clinmodels.numerics.patterns import Patterns, fit_normal
 
@@ -21,89 +24,113 @@ _LEAST_RIDGE = 1e-8  # of the rows
 _FARTHEST = 1e3  # standard deviations
 
 
-def steps(
+class _Parameters(NamedTuple):
+    slopes: Batch  # (chains, q, p)
+    precision: Batch  # (chains, q, q), of the errors
+    effects: Batch | None = None  # (chains, q, centres)
+
+
+def run_steps(
     imputer: MultivariateNormal, chains: Chains, centres: Centres | None, rng: np.random.Generator
-) -> Iterator[None]:
-    """Impute in place, pausing after each step."""
-    numbers = [c for c in chains.columns if c.gaps.size and c.codes is None]
-    categories = [c for c in chains.columns if c.gaps.size and c.codes is not None]
-    if numbers:
-        model = _Augmentation(chains, centres)
-        for step in range(imputer.steps):
-            if step:
-                model.draw_parameters(rng)
-            model.draw_gaps(rng)
-            for column in numbers:
-                standard = model.values[:, chains.places[column.name].start - model.first]
-                scale, centre = chains.scale[column.name], chains.centre[column.name]
-                values = standard.take(column.gaps, axis=1) * chains.each(scale)[:, None]
-                values += chains.each(centre)[:, None]
-                chains.imputed[column.name] = values
-            yield
-        for column in numbers:
-            chains.fill(column, chains.imputed[column.name])
-    if categories:
-        # Rounding a normal draw to a level would bias the levels' shares.
-        yield from sweeps(Chained(), chains, categories, centres, rng)
-
-
-class _Augmentation:
-    """Values (q, n) = slopes (q, p) × complete columns (p, n) + centre effects + errors."""
-
-    def __init__(self, chains: Chains, centres: Centres | None) -> None:
-        self._chains, self._centres = chains, centres
-        incomplete = [column for column in chains.columns if column.gaps.size]
-        self.first = chains.places[incomplete[0].name].start
+) -> None:
+    """Impute in place."""
+    incomplete = [column for column in chains.columns if column.gaps.size]
+    if numbers := [column for column in incomplete if column.codes is None]:
         gaps = np.repeat(
             [np.isnan(c.values) for c in incomplete], [c.width for c in incomplete], axis=0
         )
-        self._groups = gap_groups(gaps)
-        self.values = chains.design[:, self.first :].copy()
-        self._effects: Batch | None = None
-        complete = chains.design[:: chains.m, : self.first]
-        self._complete = complete[:, None]
-        # A column that is constant or unobserved in a member stays at 0.
-        varies = np.vecdot(self.values**2, chains.weights[:, None]) > 0
-        self._still = np.nonzero(~varies)
+        centre = centres.of_row if centres else np.zeros(gaps.shape[1], np.intp)
+        rows = Rows.plain(chains.design[:: chains.m], gaps, centre)
+        few = rows.condensed(chains.counts)
+        model, completion = _Model(chains, few, centres), _Completion(few, chains.m)
+        parameters, moments = model.em_start(rows), []
+        for _ in range(imputer.steps - 1):
+            values = completion.draw(parameters, model.still, rng)
+            moments.append(completion.moments())
+            parameters = model.draw(values, parameters, rng)
+        values = _Completion(rows, chains.m).draw(parameters, model.still, rng)
+        for column in numbers:
+            place = chains.places[column.name].start - model.first
+            origin, unit = (chains.each(of[column.name]) for of in (chains.centre, chains.scale))
+            chains.traces[column.name] = [
+                (origin + unit * mean[:, place], unit * sd[:, place]) for mean, sd in moments
+            ]
+            standard = values[:, place].take(column.gaps, axis=1)
+            chains.fill(column, origin[:, None] + unit[:, None] * standard)
+    if categories := [column for column in incomplete if column.codes is not None]:
+        # Rounding a normal draw to a level would bias the levels' shares.
+        run_sweeps(Chained(), chains, categories, centres, rng)
 
-        gram = StackedDesign(complete).gram(chains.counts)
+
+class _Completion:
+    """Each chain's copy of the columns with gaps."""
+
+    def __init__(self, rows: Rows, m: int) -> None:
+        self._rows, self._groups = rows, gap_groups(rows, m)
+        self._values = np.repeat(rows.values[:, -len(rows.gaps) :], m, axis=0)
+        self._intercept = np.repeat(rows.values[:, 0], m, axis=0)
+        self._gaps = rows.gaps.astype(float)
+        self._counts = np.maximum(self._intercept**2 @ self._gaps.T, 1.0)
+        self._farthest = _FARTHEST * max(self._intercept.max(), 1.0)
+
+    def draw(self, parameters: _Parameters, still: Mask, rng: np.random.Generator) -> Batch:
+        """(chains, q, n). The columns that are `still` stay at 0."""
+        slopes, precision, effects = parameters
+        rows, values = self._rows, self._values
+        weights = np.concatenate([-precision @ slopes, precision], axis=2)
+        pulls = weights.reshape(len(rows.values), -1, weights.shape[2]) @ rows.values
+        pulls = pulls.reshape(values.shape)
+        if effects is not None:
+            pulls -= (precision @ effects).take(rows.centre, axis=2) * self._intercept[:, None]
+        flat = values.reshape(len(values), -1)
+        for group in self._groups:
+            drawn = group.draw(precision, pulls, rng)
+            flat[:, group.cells] = drawn.clip(-self._farthest, self._farthest, out=drawn)
+        values[still] = 0.0
+        return values
+
+    def moments(self) -> tuple[Batch, Batch]:
+        """(chains, q): the mean and SD of the values last drawn."""
+        drawn = self._values * self._gaps
+        mean = np.matvec(drawn, self._intercept) / self._counts
+        return mean, np.sqrt(np.maximum(np.vecdot(drawn, drawn) / self._counts - mean**2, 0.0))
+
+
+class _Model:
+    """The posterior of the parameters, given completed values of the condensed `rows`."""
+
+    def __init__(self, chains: Chains, rows: Rows, centres: Centres | None) -> None:
+        self._chains = chains
+        self._centres = Centres(rows.centre, centres.count) if centres else None
+        self.first = chains.width - len(rows.gaps)
+        complete = rows.values[:, : self.first]
+        self._complete, self._intercept = complete[:, None], chains.each(complete[:, :1])
+        # Constant or unobserved in the member.
+        self.still = chains.each(
+            np.matvec(chains.design[:: chains.m, self.first :] ** 2, chains.counts) == 0
+        )
+
+        gram = StackedDesign(complete).gram(np.ones_like(complete[:, 0]))
         inverse = np.linalg.inv(ridged(gram))
         self._inverse = chains.each(inverse)
         self._spread = chains.each(inverse @ root(gram, diagonals(gram).max(axis=1)))
         # The slopes that a column's observed rows leave open would wander, so they are held at 0.
-        seen = np.stack(
-            [SharedDesign(x).gram(w * ~gaps) for x, w in zip(complete, chains.counts, strict=True)]
-        )
+        seen = np.stack([SharedDesign(x).gram(1.0 - rows.gaps) for x in complete])
         self._identified = chains.each(np.linalg.solve(ridged(seen), seen))
         # Too few observed values leave the posterior improper, and a ridge prior makes them up.
-        fewest = np.where(varies, chains.each(seen[:, :, 0, 0]), np.inf).min(axis=1)
+        fewest = np.where(self.still, np.inf, chains.each(seen[:, :, 0, 0])).min(axis=1)
         least = _LEAST_RIDGE * np.maximum(chains.total, 1.0)
         self._ridge = np.maximum(chains.width + 3 - fewest, least)
-        self._start_at_em(gaps)
 
-    def draw_gaps(self, rng: np.random.Generator) -> None:
-        size = len(self.values)
-        residuals = self._residuals()
-        if self._effects is not None:
-            residuals -= self._effects
-        pulls = self._precision @ residuals
-        flat = self.values.reshape(size, -1)
-        for group in self._groups:
-            moved = group.moves(self._precision, pulls, rng)
-            moved += flat.take(group.cells, axis=1)
-            flat[:, group.cells] = moved.clip(-_FARTHEST, _FARTHEST, out=moved)
-        self.values[self._still] = 0.0
-
-    def draw_parameters(self, rng: np.random.Generator) -> None:
-        chains, (size, q, n) = self._chains, self.values.shape
-        values = self.values
+    def draw(self, values: Batch, last: _Parameters, rng: np.random.Generator) -> _Parameters:
+        chains, (size, q, n) = self._chains, values.shape
+        effects = None
         if self._centres:
-            self._effects = self._draw_effects(self._centres, rng)
-            values = values - self._effects
-        weighted = values * chains.weights[:, None]
-        cross = (weighted.reshape(-1, chains.m, q, n) @ self._complete.mT).reshape(size, q, -1)
+            effects = self._draw_effects(self._centres, values, last, rng)
+            values = values - effects.take(self._centres.of_row, axis=2) * self._intercept
+        cross = (values.reshape(-1, 1, chains.m * q, n) @ self._complete.mT).reshape(size, q, -1)
         estimate = cross @ self._inverse
-        squares = weighted @ values.mT
+        squares = values @ values.mT
         scatter = squares - estimate @ cross.mT + self._ridge[:, None, None] * np.eye(q)
         factor = root(scatter, diagonals(squares).max(axis=1))
         # Bartlett's decomposition of a Wishart draw.
@@ -111,34 +138,33 @@ class _Augmentation:
         bartlett = np.tril(rng.standard_normal((size, q, q)))
         diagonals(bartlett)[...] = np.sqrt(rng.chisquare(df[:, None] - np.arange(q)))
         whitening = np.linalg.solve(factor.mT, bartlett).mT
-        self._precision = whitening.mT @ whitening
         noise = np.linalg.solve(whitening, rng.standard_normal(cross.shape)) @ self._spread.mT
-        self._slopes = np.matvec(self._identified, estimate + noise)
+        slopes = np.matvec(self._identified, estimate + noise)
+        return _Parameters(slopes, whitening.mT @ whitening, effects)
 
-    def _residuals(self) -> Batch:
-        slopes = self._slopes.reshape(-1, self._chains.m, *self._slopes.shape[1:])
-        fitted = (slopes @ self._complete).reshape(self.values.shape)
-        return np.subtract(self.values, fitted, out=fitted)
-
-    def _draw_effects(self, centres: Centres, rng: np.random.Generator) -> Batch:
+    def _draw_effects(
+        self, centres: Centres, values: Batch, last: _Parameters, rng: np.random.Generator
+    ) -> Batch:
         """Along the axes where neither the errors nor the centres' means are correlated."""
-        weights = self._chains.weights[:, None]
-        whitening = root(self._precision, diagonals(self._precision).max(axis=1)).mT
-        sums, sizes = whitening @ centres.sums(self._residuals() * weights), centres.sums(weights)
+        slopes = last.slopes.reshape(-1, self._chains.m, *last.slopes.shape[1:])
+        residuals = values - (slopes @ self._complete).reshape(values.shape)
+        whitening = root(last.precision, diagonals(last.precision).max(axis=1)).mT
+        sums = whitening @ centres.sums(residuals * self._intercept)
+        sizes = centres.sums(self._intercept**2)
         axes = np.linalg.eigh((sums / np.where(sizes > 0, sizes, np.inf)) @ sums.mT)[1]
-        effects = np.linalg.solve(whitening, axes) @ draw_effects(axes.mT @ sums, sizes, rng)
-        return effects.take(centres.of_row, axis=2)
+        return np.linalg.solve(whitening, axes) @ draw_effects(axes.mT @ sums, sizes, rng)
 
-    def _start_at_em(self, gaps: Batch) -> None:
+    def em_start(self, rows: Rows) -> _Parameters:
+        """From the plain rows."""
         chains, p = self._chains, self.first - 1
         slopes, precisions = [], []
         for member, counts in enumerate(chains.counts):
-            rows = chains.design[member * chains.m, 1:].copy()
-            rows[p:][gaps] = np.nan
-            mean, covariance = np.zeros(len(rows)), np.eye(len(rows))
-            if counts @ ~np.isnan(rows).all(axis=0) > 0:
+            values = rows.values[member, 1:].copy()
+            values[p:][rows.gaps] = np.nan
+            mean, covariance = np.zeros(len(values)), np.eye(len(values))
+            if counts @ ~np.isnan(values).all(axis=0) > 0:
                 ridge = max(self._ridge[member * chains.m], 1e-6 * counts.sum())
-                patterns = Patterns.of(rows.T, counts)
+                patterns = Patterns.of(values.T, counts)
                 mean, covariance, *_ = fit_normal(
                     patterns, ridge=ridge, tolerance=1e-3, most_steps=200
                 )
@@ -146,7 +172,4 @@ class _Augmentation:
             slope = -np.linalg.solve(precision[p:, p:], precision[p:, :p])
             slopes.append(np.column_stack([mean[p:] - slope @ mean[:p], slope]))
             precisions.append(precision[p:, p:])
-        self._slopes, self._precision = (
-            chains.each(np.stack(slopes)),
-            chains.each(np.stack(precisions)),
-        )
+        return _Parameters(chains.each(np.stack(slopes)), chains.each(np.stack(precisions)))

@@ -3,15 +3,13 @@
 import numpy as np
 from scipy import sparse
 
-from clinmodels.missing.columns import Column
-from clinmodels.numerics.arrays import Batch
+from clinmodels.numerics.arrays import Batch, Indices
 
 
 class Centres:
-    def __init__(self, column: Column) -> None:
-        self.of_row = column.level_of(column.values)
-        rows = np.arange(len(self.of_row))
-        self._members = sparse.csr_array((np.ones(len(rows)), (self.of_row, rows)))
+    def __init__(self, of_row: Indices, count: int) -> None:
+        self.of_row, self.count, n = of_row, count, len(of_row)
+        self._members = sparse.csr_array((np.ones(n), (of_row, np.arange(n))), (count, n))
 
     def sums(self, values: Batch) -> Batch:
         """(..., n) to (..., centres)."""

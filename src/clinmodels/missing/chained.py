@@ -1,6 +1,6 @@
 """Chained equations: each column with gaps is drawn in turn, given all the others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,19 +14,21 @@ from clinmodels.missing.matching import Matching
 from clinmodels.numerics.designs import StackedDesign
 
 
-def sweeps(
+def run_sweeps(
     imputer: Chained,
     chains: Chains,
     targets: Sequence[Column],
     centres: Centres | None,
     rng: np.random.Generator,
-) -> Iterator[None]:
-    """Impute the `targets` in place, pausing after each sweep.
+) -> None:
+    """Impute the `targets` in place.
 
     In the first sweep, a column joins the predictors only once it has been imputed. Nested gaps
     are then drawn rightly at once. From random starting values, columns that nearly determine each
     other would hold one another there for hundreds of sweeps.
     """
+    # Only a second sweep lets the later columns inform the earlier ones.
+    count = max(imputer.sweeps, min(len(targets), 2))
     waiting = {}
     models: list[Matching | Categories] = []
     for column in targets:
@@ -37,11 +39,10 @@ def sweeps(
             donors = Donors(chains, column, rng)
             models.append(Matching(chains, column, centres, donors, imputer.donors))
         else:
-            models.append(Categories(chains, column, centres))
+            models.append(Categories(chains, column, centres, count))
     gram = StackedDesign(chains.design).gram(chains.weights)
     weights = [chains.weights[:, None, column.gaps] for column in targets]
-    # Only a second sweep lets the later columns inform the earlier ones.
-    for _ in range(max(imputer.sweeps, min(len(targets), 2))):
+    for _ in range(count):
         for model, weight in zip(models, weights, strict=True):
             column, place = model.column, chains.places[model.column.name]
             if column.name in waiting:
@@ -56,4 +57,3 @@ def sweeps(
             lacking[:, place] = chains.fill(column, model.draw(observed, lacking, rng))
             gram[:, place] = observed[:, place] + (lacking[:, place] * weight) @ lacking.mT
             gram[:, :, place] = gram[:, place].mT
-        yield

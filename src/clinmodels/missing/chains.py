@@ -26,6 +26,8 @@ class Chains:
         self.centre: dict[str, Vector] = {}
         self.scale: dict[str, Vector] = {}  # 0 where the member has no two different values
         self.imputed: dict[str, Batch] = {}  # (chains, gaps), in the column's own units
+        # After each round, the mean and SD of each chain's imputed values.
+        self.traces: dict[str, list[tuple[Vector, Vector]]] = {c.name: [] for c in columns}
         design = np.zeros((len(counts), 1 + sum(c.width for c in columns), counts.shape[1]))
         design[:, 0], first = 1.0, 1
         for column in columns:
@@ -45,9 +47,19 @@ class Chains:
     def others(self, column: Column) -> Indices:
         return np.delete(np.arange(self.width), self.places[column.name])
 
+    def block(self, columns: Indices, rows: Indices) -> Batch:
+        """(chains, columns, rows) of the design."""
+        block = np.empty((len(columns), self.size, len(rows)))
+        for part, place in zip(block, columns, strict=True):
+            self.design[:, place].take(rows, axis=1, out=part, mode="clip")  # clip is unbuffered
+        return block.swapaxes(0, 1)
+
     def fill(self, column: Column, values: Batch) -> Batch:
         """Put (chains, gaps) values in a column's gaps, and return them as the design has them."""
-        self.imputed[column.name] = values
+        self.imputed[column.name], count = values, values.shape[1]
+        mean = values.sum(axis=1) / count
+        away = values - mean[:, None]
+        self.traces[column.name].append((mean, np.sqrt(np.vecdot(away, away) / count)))
         if column.codes is None:
             centre, scale = self.each(self.centre[column.name]), self.each(self.scale[column.name])
             coded = _standardise(values, centre, scale)
@@ -63,17 +75,12 @@ class Chains:
         weights = self.counts[:, column.seen]
         total = weights.sum(axis=1)
         # Measured from one of the member's own values, a constant column is exactly 0.
-        origin = np.where(total > 0, values[weights.argmax(axis=1)], stand_in(column))
+        origin = np.where(total > 0, values[weights.argmax(axis=1)], column.stand_in)
         shares = weights / np.where(total > 0, total, 1.0)[:, None]
         centre = origin + np.vecdot(shares, values - origin[:, None])
         scale = np.sqrt(np.vecdot(shares, (values - centre[:, None]) ** 2))
         self.centre[column.name], self.scale[column.name] = centre, scale
         return _standardise(values, centre, scale)
-
-
-def stand_in(column: Column) -> float:
-    """For a member that never observed the column. A constant can tell its models nothing."""
-    return float(np.sort(column.values[column.seen])[len(column.seen) // 2])
 
 
 def _standardise(values: Batch, centre: Vector, scale: Vector) -> Batch:

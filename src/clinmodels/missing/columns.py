@@ -30,6 +30,11 @@ class Column:
     def seen(self) -> Indices:
         return np.flatnonzero(~np.isnan(self.values))
 
+    @cached_property
+    def stand_in(self) -> float:
+        """For a member that never observed the column. A constant can tell its models nothing."""
+        return float(np.sort(self.values[self.seen])[len(self.seen) // 2])
+
     @property
     def levels(self) -> int:
         return 0 if self.codes is None else len(self.codes)

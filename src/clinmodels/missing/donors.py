@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clinmodels.missing.chains import Chains, stand_in
+from clinmodels.missing.chains import Chains
 from clinmodels.missing.columns import Column
 from clinmodels.numerics.arrays import Batch, Indices, Mask
 
@@ -28,7 +28,7 @@ class Donors:
         rows = rows.reshape(chains.size, -1)
         self._totals = chains.each(totals)[:, None]
         self._padding = np.arange(rows.shape[1]) >= self._totals
-        self._values = np.where(self._padding, stand_in(column), column.values[rows]).ravel()
+        self._values = np.where(self._padding, column.stand_in, column.values[rows]).ravel()
         self._chain = np.arange(chains.size)[:, None]
         self._cells = rows + self._chain * len(column.values)
         self._first = self._chain * rows.shape[1]

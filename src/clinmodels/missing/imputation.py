@@ -8,16 +8,14 @@ import numpy as np
 from clinmodels.data.tables import as_table
 from clinmodels.data.variables import Variable
 from clinmodels.errors import DataError, OptionError, option, quoted
-from clinmodels.missing.columns import check_imputable, obstacles
-from clinmodels.missing.completing import iterate
+from clinmodels.missing.columns import arrange, check_imputable, obstacles
+from clinmodels.missing.completing import chains_at_once, run_chains
 from clinmodels.missing.imputed import Draws, Imputed
-from clinmodels.missing.imputers import Chained, Imputer, check_imputer
+from clinmodels.missing.imputers import Chained, Imputer, MultivariateNormal, check_imputer
 from clinmodels.missing.survey import names_in, survey
-from clinmodels.numerics.arrays import Batch, Vector
+from clinmodels.numerics.arrays import Vector
 from clinmodels.resampling.runner import run_batches, split_batches
 from clinmodels.resampling.seeds import settle_seed, stream
-
-_BATCH_CELLS = 800_000
 
 
 def impute(
@@ -64,11 +62,11 @@ def impute(
         for place, name in enumerate(every)
         if name not in values
     }
-    draws = _run_chains(imputer, variables, values, seed, n_jobs)
+    draws = _draw(imputer, variables, values, seed, n_jobs)
     return Imputed(imputer, seed, data.copy(), variables, values, draws, aside, unfilled)
 
 
-def _run_chains(
+def _draw(
     imputer: Imputer,
     variables: Sequence[Variable],
     values: Mapping[str, Vector],
@@ -78,26 +76,19 @@ def _run_chains(
     # With the rows in an order of their own values, the table's order changes nothing.
     order = np.lexsort(list(values.values()))
     ordered = {name: column[order] for name, column in values.items()}
+    columns, centre = arrange(variables, ordered, isinstance(imputer, MultivariateNormal))
+    if not any(column.gaps.size for column in columns):
+        return {}
     whole = np.ones((1, len(order)))
 
-    def run(chains: range) -> dict[str, Draws]:
-        rng = stream(seed, chains.start)
-        last: dict[str, Batch] = {}
-        means: dict[str, list[Vector]] = {}
-        spreads: dict[str, list[Vector]] = {}
-        for latest in iterate(imputer, variables, ordered, whole, len(chains), rng):
-            for name, cells in latest.items():
-                if cells is not last.get(name):
-                    mean = cells.sum(axis=1) / cells.shape[1]
-                    away = cells - mean[:, None]
-                    means.setdefault(name, []).append(mean)
-                    spreads.setdefault(name, []).append(
-                        np.sqrt(np.vecdot(away, away) / cells.shape[1])
-                    )
-            last = latest
-        return {n: Draws(last[n], np.stack(means[n], 1), np.stack(spreads[n], 1)) for n in last}
+    def run(batch: range) -> dict[str, Draws]:
+        chains = run_chains(imputer, columns, centre, whole, len(batch), stream(seed, batch.start))
+        return {
+            name: Draws(cells, *np.stack(chains.traces[name], axis=-1))
+            for name, cells in chains.imputed.items()
+        }
 
-    batches = split_batches(imputer.m, _BATCH_CELLS // (len(order) * len(values)))
+    batches = split_batches(imputer.m, chains_at_once(columns))
     parts = list(run_batches(run, batches, n_jobs, "Imputing"))
     draws = {}
     for name in filter(parts[0].__contains__, values):

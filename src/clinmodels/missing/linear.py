@@ -1,6 +1,7 @@
 """Least squares from sums of products, which constant or collinear columns cannot break."""
 
 import numpy as np
+from scipy.linalg.lapack import dtrtri
 
 from clinmodels.numerics.arrays import Batch, diagonals
 
@@ -22,3 +23,8 @@ def root(gram: Batch, largest: Batch) -> Batch:
     """A Cholesky factor, safe from the rounding of sums of squares as great as `largest`."""
     padding = _ROUNDING * np.maximum(largest, 1.0)
     return np.linalg.cholesky(gram + padding[:, None, None] * np.eye(gram.shape[-1]))
+
+
+def inverse_root(precision: Batch) -> Batch:
+    """R with RR' the inverse. NumPy would invert the triangular factor as if it were full."""
+    return np.array([dtrtri(factor.T)[0] for factor in np.linalg.cholesky(precision)])

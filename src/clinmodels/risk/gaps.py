@@ -7,7 +7,8 @@ from clinmodels.data.terms import Term
 from clinmodels.data.variables import Variable
 from clinmodels.errors import OptionError, check_choice, option
 from clinmodels.measures.outcomes import Outcome, Predictions
-from clinmodels.missing.completing import check_imputable, complete
+from clinmodels.missing.columns import check_imputable
+from clinmodels.missing.completing import complete
 from clinmodels.missing.imputers import Imputer
 from clinmodels.missing.unmeasured import unmeasured_notes
 from clinmodels.numerics.arrays import Mask, Vector
