@@ -216,3 +216,37 @@ def test_what_the_data_cannot_tell_is_said():
     notes = " ".join(cm.impute(data, QUICK[0], seed=1).to_dict()["notes"])
     assert "No row has both a and b" in notes
     assert "no more observed values of c than" in notes
+
+
+def test_condensed_rows_leave_the_exact_posterior():
+    """Of two columns that are missing together, it rests on the complete rows alone."""
+    random = np.random.default_rng(1)
+    x = np.append(random.normal(size=16), random.normal(0.5, 1, 12))
+    y = x[:, None] + random.multivariate_normal([0, 0], [[1, 0.6], [0.6, 2]], 28)
+    y[16:] = np.nan
+    data = pd.DataFrame({"x": x, "a": y[:, 0], "b": y[:, 1]})
+    imputed = cm.impute(data, cm.MultivariateNormal(4000, steps=20), seed=1)
+    draws = imputed._draws
+    means = np.array([draws[name].cells.mean(axis=1) for name in "ab"])
+    design, at = np.vander(x[:16], 2), np.array([x[16:].mean(), 1])
+    slopes = np.linalg.lstsq(design, y[:16])[0]
+    residuals = y[:16] - design @ slopes
+    expected = residuals.T @ residuals / (14 - 3)  # the mean of an inverse Wishart
+    share = 1 / 12 + at @ np.linalg.solve(design.T @ design, at)
+    assert means.mean(axis=1) == approx(at @ slopes, abs=0.03)
+    assert np.cov(means) == approx(share * expected, rel=0.1)
+    # The traces of the steps before come from the condensed rows.
+    assert draws["b"].means[:, -2].var() == approx(share * expected[1, 1], rel=0.1)
+    assert draws["b"].spreads[:, -2].mean() == approx(draws["b"].spreads[:, -1].mean(), 0.02)
+
+
+@pytest.mark.parametrize("rows", [400, 4000], ids=["shared until the last sweep", "always shared"])
+def test_chains_that_share_their_information_vary_as_the_posterior_does(rows):
+    """The predictors say nothing, so a level's share has about a Dirichlet's variance."""
+    random = np.random.default_rng(1)
+    data = pd.DataFrame(random.normal(size=(2 * rows, 6))).add_prefix("x")
+    data["x0"] = data["x0"].mask(random.random(2 * rows) < 0.2)
+    data["ward"] = pd.Series(list("ABCDEFGHIJ") * (rows // 10))
+    drawn = cm.impute(data, cm.Chained(40, sweeps=3), seed=1)._draws["ward"].cells
+    shares = (drawn[:, :, None] == np.unique(drawn)).mean(axis=1)
+    assert shares.var(axis=0, ddof=1).mean() == approx(0.1 * 0.9 * 2 / rows, rel=0.2)
