@@ -1,11 +1,14 @@
+from functools import reduce
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.interpolate import BSpline
 
-from clinmodels.numerics.bsplines import SplineDesign, spread_knots
+from clinmodels.numerics.bsplines import spline_design, spread_knots
 from clinmodels.numerics.roughness import Modes, Smoother
+from clinmodels.numerics.spline_products import SplineProducts
 from clinmodels.reference.likelihood import PAIRS, Likelihood
 
 
@@ -13,25 +16,51 @@ def scipy_basis(knots, values):
     return BSpline.design_matrix(values, np.pad(knots, 3, "edge"), 3).toarray()
 
 
-@given(st.integers(0, 999), st.integers(1, 12), st.integers(1, 6))
-def test_the_tensor_basis_and_its_products_are_scipys(seed, first, second):
+@given(st.integers(0, 999), st.lists(st.integers(1, 9), min_size=1, max_size=2))
+def test_the_tensor_basis_and_its_products_are_scipys(seed, intervals):
     random = np.random.default_rng(seed)
-    points, weights = random.random((2, 60)) ** 3, random.random((2, 60))
+    points, weights = random.random((len(intervals), 60)) ** 3, random.random((2, 60))
     points[:, :2] = [0, 1]
-    knots = [spread_knots(points[0], first), spread_knots(points[1], second)]
-    design = SplineDesign(knots, list(points))
-    dense = np.einsum("ni,nj->nij", *map(scipy_basis, knots, points)).reshape(60, -1)
-    np.testing.assert_allclose(design.matrix.toarray(), dense, atol=1e-12)
-    expected = np.einsum("kn,ni,nj->kij", weights, dense, dense)
-    np.testing.assert_allclose(design.cross_products(weights), expected, atol=1e-12)
+    knots = list(map(spread_knots, points, intervals))
+    along = list(map(scipy_basis, knots, points))
+    dense = np.array([reduce(np.kron, row) for row in zip(*along, strict=True)])
+    np.testing.assert_allclose(spline_design(knots, points).toarray(), dense, atol=1e-12)
+
+    bases = [random.normal(size=(count + 3, count + 1)) for count in intervals]
+    products, design = SplineProducts(knots, points, bases), dense @ reduce(np.kron, bases)
+    expected = np.einsum("kn,ni,nj->kij", weights, design, design)
+    np.testing.assert_allclose(products.weighted(weights), expected, atol=1e-10)
+    variances = np.diag(design @ expected[0] @ design.T)
+    np.testing.assert_allclose(products.variances(expected[0]), variances, atol=1e-8)
+
+
+def test_the_strengths_climb_by_the_derivatives_of_the_restricted_likelihood():
+    random = np.random.default_rng(2)
+    smoother = Smoother([Modes.on(np.linspace(0, 1, k)) for k in (4, 3)], [None, None], True)
+    design = random.normal(size=(80, smoother.basis.shape[1]))
+    information, totals = design.T @ design, design.T @ random.normal(size=80)
+
+    def at(logs):
+        smoother.set_strengths(logs)
+        whole = information + smoother.penalty
+        sizes = np.linalg.slogdet(smoother.penalty[1:, 1:])[1] - np.linalg.slogdet(whole)[1]
+        height = (sizes + totals @ np.linalg.solve(whole, totals) / 1.5) / 2
+        return height, *smoother._reml_derivatives(information, totals, 1.5)
+
+    logs = np.array([-4.0, -2.0, 1.0])
+    _, gradient, hessian = at(logs)
+    for place, step in enumerate(1e-4 * np.eye(3)):
+        up, down = at(logs + step), at(logs - step)
+        assert gradient[place] == pytest.approx((up[0] - down[0]) / 2e-4, abs=1e-6)
+        np.testing.assert_allclose(hessian[place], (up[1] - down[1]) / 2e-4, atol=1e-6)
 
 
 def test_a_surface_is_penalised_by_its_three_second_derivatives():
     knots = [np.linspace(0, 1, 5), np.array([0, 0.2, 1])]
     smoother = Smoother([Modes.on(along) for along in knots], [None, None])
-    smoother._logs = np.log([4.0, 9.0])
+    smoother.set_strengths(np.log([4.0, 9.0]))
     t, u = np.random.default_rng(1).random((2, 400))
-    design = SplineDesign(knots, [t, u]).matrix @ smoother.basis
+    design = spline_design(knots, [t, u]) @ smoother.basis
     estimates = np.linalg.lstsq(design, t**2 * u + u**3)[0]
     # f_tt = 2u, f_tu = 2t and f_uu = 6u
     expected = 4 * 4 / 3 + 2 * 6 * 4 / 3 + 9 * 12

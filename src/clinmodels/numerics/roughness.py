@@ -6,16 +6,20 @@ A curve is penalised by a·∫f″², and a surface by a_t·∫f_tt² + 2√(a_t
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
-from itertools import combinations
 
 import numpy as np
 from scipy import linalg
 
-from clinmodels.numerics.arrays import Matrix, Vector
+from clinmodels.numerics.arrays import Indices, Matrix, Vector
 from clinmodels.numerics.bsplines import gram_matrix
+from clinmodels.numerics.cholesky import inverse
 
+_SLIGHT = 0.1  # a gain in restricted log-likelihood, below which a crawl is cut short
+_NEGLIGIBLE = 3e-4  # the gain that is then left
 _LONGEST_STEP = 3.0  # in a log strength
+_CRAWL = 0.9  # Newton's steps tend to 1 on the way to an infinite strength
 _LOG_RANGE = 18.0  # how far a log strength may move from its start
+_FALLING = np.linspace(1, -1, 33)
 
 
 @dataclass(frozen=True)
@@ -59,109 +63,142 @@ class Smoother:
             if place not in self._curved:  # an infinite strength also rules out interactions
                 alone = orders.sum(axis=0) == orders[place]
                 kept &= (orders[place] == 0) | (alone & (orders[place] < wanted))
+        self.kept = slice(None) if kept.all() else kept  # of the products of modes
         self._orders = orders = orders[:, kept]
         self.basis = reduce(np.kron, [mode.coefficients for mode in modes])[:, kept]
         self._curvatures = [m.curvature[order] for m, order in zip(modes, orders, strict=True)]
 
         self._shrunk = shrink_slopes and all(wanted is None for wanted in edf)
         unit = np.eye(len(self._curved) + self._shrunk)
-        terms = [np.diag(self._curvatures[place]) for place in self._curved]
-        exponents = list(unit[: len(terms)])
-        for t, u in combinations(self._curved, 2):
-            terms.append(2 * np.kron(modes[t].slopes, modes[u].slopes))
-            exponents.append((unit[t] + unit[u]) / 2)
-        if self._shrunk:
-            terms.append(np.diag(orders.sum(axis=0) == 1).astype(float))
-            exponents.append(unit[-1])
-        size = self.basis.shape[1]
-        self._terms = np.reshape(terms, (len(terms), size, size))
-        self._exponents = np.reshape(exponents, (len(terms), len(unit)))  # log weights of the terms
+        # The penalty's terms are diagonal, but for the last of a surface, which is ∫f_tu².
+        diagonals = [self._curvatures[place] for place in self._curved]
+        diagonals += [orders.sum(axis=0) == 1] * self._shrunk
+        self._diagonals = np.reshape(diagonals, (len(unit), orders.shape[1]))
+        self._mixed: Matrix | None = None
+        self._exponents = unit  # from the log strengths to the log weights of the terms
+        if len(self._curved) == 2:
+            self._mixed = 2 * np.kron(modes[0].slopes, modes[1].slopes)
+            self._exponents = np.vstack([unit, unit[:2].mean(axis=0)])
         self._chosen = np.array(
             [edf[p] is None for p in self._curved] + [True] * self._shrunk, bool
         )
-        self._logs = self._start = self._last_step = np.zeros(len(unit))
+        self._start = self._last_step = np.zeros(len(unit))
         self._reach = np.full(len(unit), _LONGEST_STEP)
+        self.set_strengths(self._start)
 
-    @property
-    def penalty(self) -> Matrix:
-        return np.tensordot(np.exp(self._exponents @ self._logs), self._terms, 1)
+    def set_strengths(self, logs: Vector) -> None:
+        self._logs, self._weights = logs, np.exp(self._exponents @ logs)
+        self.penalty = np.diag(self._weights[: len(logs)] @ self._diagonals)
+        if self._mixed is not None:
+            self.penalty += self._weights[-1] * self._mixed
 
     def begin(self, information: Matrix, edf: float) -> None:
         """Start the strengths that the data will choose at about that many degrees of freedom."""
         logs = [self._log_strength(information, p, self._targets[p] or edf) for p in self._curved]
         if self._shrunk:
             logs.append(np.log(information[0, 0] / 100))
-        self._logs = self._start = np.array(logs)
+        self._start = np.array(logs)
+        self.set_strengths(self._start)
 
     def hold_edf(self, information: Matrix) -> float:
         """Restore the degrees of freedom that were set, and tell the largest change in a log."""
-        before, self._logs = self._logs, self._logs.copy()
+        logs = self._logs.copy()
         for slot, place in enumerate(self._curved):
             if (wanted := self._targets[place]) is not None:
-                self._logs[slot] = self._log_strength(information, place, wanted)
-        return float(np.abs(self._logs - before).max(initial=0.0))
+                logs[slot] = self._log_strength(information, place, wanted)
+        if change := float(np.abs(logs - self._logs).max(initial=0.0)):
+            self.set_strengths(logs)
+        return change
 
-    def improve(self, information: Matrix, totals: Vector, dispersion: float) -> float:
+    def improve(self, information: Matrix, totals: Vector, dispersion: float, late: bool) -> float:
         """Take a Newton step up the restricted likelihood, and tell the gain that it promises.
 
         The working model has the estimate (information + penalty)⁻¹ totals (Wood 2011, JRSS B).
+        `late` says that it will hardly change any more.
         """
         if not self._chosen.any():
             return 0.0
         gradient, hessian = self._reml_derivatives(information, totals, dispersion)
         moved = self._logs - self._start
         free = self._chosen & ((np.abs(moved) < _LOG_RANGE) | (moved * gradient < 0))
-        values, vectors = np.linalg.eigh(hessian[np.ix_(free, free)])
+        values, vectors = np.linalg.eigh(hessian[free][:, free])
         step = np.zeros(len(free))
         step[free] = vectors @ (gradient[free] @ vectors / np.maximum(np.abs(values), 1e-4))
         # A strength that turns back has its reach halved, so that none can swing for ever.
         self._reach = np.where(step * self._last_step < 0, self._reach / 2, self._reach)
-        self._last_step = step = np.clip(step, -self._reach, self._reach)
-        self._logs = self._logs + step
-        return float(np.abs(gradient * step).sum())
+        step, last = step.clip(-self._reach, self._reach), self._last_step
+        self._last_step = step
+        gain = float(np.abs(gradient * step).sum())
+        # On the way to an infinite strength, each step is 1 and gains 1/e of the one before. Once
+        # little is left to gain, they are all taken at once.
+        if late and _NEGLIGIBLE * np.e < gain < _SLIGHT:
+            step = np.where(
+                np.minimum(step, last) > _CRAWL, step * np.log(gain / _NEGLIGIBLE), step
+            )
+        self.set_strengths(self._logs + step)
+        return gain
+
+    def covariance(self, information: Matrix) -> Matrix:
+        """The posterior covariance of all products of modes, with 0 for those that are not kept."""
+        places, covariance = np.arange(len(self.basis))[self.kept], np.zeros((len(self.basis),) * 2)
+        covariance[places[:, None], places] = inverse(information + self.penalty)
+        return covariance
 
     def edf(self, information: Matrix) -> float:
         """The effective degrees of freedom: the trace of the smoother matrix."""
-        return float(np.trace(np.linalg.solve(information + self.penalty, information)))
+        return float(np.vdot(inverse(information + self.penalty), information))
 
     def edf_along(self, information: Matrix, place: int) -> float:
         """Those of a curve in that covariate alone, under the same penalty."""
-        alone = np.flatnonzero(self._orders.sum(axis=0) == self._orders[place])
-        block = np.ix_(alone, alone)
-        return float(
-            np.linalg.solve((information + self.penalty)[block], information[block]).trace()
-        )
+        alone = self._alone(place)
+        own = information[alone][:, alone]
+        return float(np.vdot(inverse(own + self.penalty[alone][:, alone]), own))
 
-    def _weighted_terms(self) -> Matrix:
-        return np.exp(self._exponents @ self._logs)[:, None, None] * self._terms
+    def _alone(self, place: int) -> Indices:
+        """The modes that are constant in the other covariate."""
+        return np.flatnonzero(self._orders.sum(axis=0) == self._orders[place])
 
     def _reml_derivatives(
         self, information: Matrix, totals: Vector, dispersion: float
     ) -> tuple[Vector, Matrix]:
-        terms = self._weighted_terms()
-        penalty = terms.sum(axis=0)
-        posterior = np.linalg.inv(information + penalty)
-        prior = np.linalg.inv(penalty + np.diag(penalty.diagonal() == 0))
+        """In the log strengths. They are found in the terms' log weights first."""
+        posterior = inverse(information + self.penalty)
+        prior = inverse(self.penalty + np.diag(self.penalty.diagonal() == 0))
         estimate = posterior @ totals / np.sqrt(dispersion)
-        pulls, before, after = terms @ estimate, prior @ terms, posterior @ terms
-        gradient = (np.einsum("mii->m", before - after) - pulls @ estimate) / 2
-        traces = np.einsum("mij,nji->mn", after, after) - np.einsum("mij,nji->mn", before, before)
-        hessian = np.diag(gradient) + pulls @ posterior @ pulls.T + traces / 2
-        return gradient @ self._exponents, self._exponents.T @ hessian @ self._exponents
+        pulls = self._diagonals * estimate
+        if self._mixed is not None:
+            pulls = np.vstack([pulls, self._mixed @ estimate])
+        (before, before_pairs), (after, after_pairs) = self._traces(prior), self._traces(posterior)
+        weights, exponents = self._weights, self._exponents
+        gradient = weights * (before - after - pulls @ estimate) / 2
+        second = pulls @ posterior @ pulls.T + (after_pairs - before_pairs) / 2
+        hessian = np.diag(gradient) + weights * second * weights[:, None]
+        return gradient @ exponents, exponents.T @ hessian @ exponents
+
+    def _traces(self, covariance: Matrix) -> tuple[Vector, Matrix]:
+        """tr(VA) for each term A of the penalty, and tr(VAVB) for each pair."""
+        single = self._diagonals @ covariance.diagonal()
+        pairs = self._diagonals @ np.square(covariance) @ self._diagonals.T
+        if self._mixed is None:
+            return single, pairs
+        product = covariance @ self._mixed
+        edge = np.append(
+            self._diagonals @ np.vecdot(product, covariance), np.vdot(product, product.T)
+        )
+        return np.append(single, product.trace()), np.column_stack(
+            [np.vstack([pairs, edge[:-1]]), edge]
+        )
 
     def _log_strength(self, information: Matrix, place: int, edf: float) -> float:
         """The strength at which a curve in that covariate alone has these degrees of freedom."""
-        alone = np.flatnonzero(self._orders.sum(axis=0) == self._orders[place])
-        line, waves = alone[:2], alone[2:]
-        cross = information[np.ix_(line, waves)]
-        rest = information[np.ix_(waves, waves)]
-        rest = rest - cross.T @ np.linalg.solve(information[np.ix_(line, line)], cross)
-        root = np.sqrt(self._curvatures[place][waves])
+        alone = self._alone(place)
+        own = information[alone][:, alone]  # a constant and a line, and then the waves
+        rest = own[2:, 2:] - own[2:, :2] @ np.linalg.solve(own[:2, :2], own[:2, 2:])
+        root = np.sqrt(self._curvatures[place][alone[2:]])
         values = np.linalg.eigvalsh(rest / root / root[:, None]).clip(0)
-        logs = np.log(values[-1]) + np.array([12.0, -22.0])
+        found, reach = np.log(values[-1]) - 5, 17.0
         for _ in range(3):  # each pass narrows the bracket 32-fold
-            logs = np.linspace(logs[0], logs[-1], 33)
+            logs = found + reach * _FALLING
             reached = 2 + (values / (values + np.exp(logs)[:, None])).sum(axis=1)
-            found = float(np.interp(edf, reached, logs))
-            logs = found + (logs[1] - logs[0]) * np.array([-0.5, 0.5])
+            found, reach = float(np.interp(edf, reached, logs)), reach / 32
         return found

@@ -17,7 +17,7 @@ def band(
 ) -> tuple[Vector, Vector]:
     """95% limits by the delta method, on the log scale for a positive quantity."""
     curves = fitted.curves
-    design = curves.design(points).matrix
+    design = curves.design(points)
     linear = np.where(curves.covers(points), curves.linear(points), np.nan)[:, :, None]
     nudges = _NUDGE * np.stack([design @ root for root in fitted.fit.covariance_root])
     centre, nudged = (quantity(curves.distribution(at)) for at in (linear, linear + nudges))

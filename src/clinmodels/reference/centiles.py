@@ -5,10 +5,9 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from clinmodels.data.formula import parse_formula
-from clinmodels.data.rows import complete_rows
+from clinmodels.data.rows import RowAccount, complete_rows
 from clinmodels.data.tables import as_table, label_of, row_name
 from clinmodels.data.variables import measurements_of, numbers_of, read_variable
 from clinmodels.errors import DataError, Error, FormulaError, check_choice, listing, option
@@ -25,6 +24,7 @@ from clinmodels.reference.options import (
 )
 from clinmodels.reference.result import Reference
 from clinmodels.reference.smoothing import Rows
+from clinmodels.resampling.runner import run_batches, split_batches
 
 _MOST_GROUPS = 50
 
@@ -39,6 +39,7 @@ def centiles(
     model: Model | Literal["auto"] = "lms",
     abnormal: Abnormal = None,
     outliers: Literal["omit", "keep"] = "omit",
+    n_jobs: int | None = None,
 ) -> Reference:
     """Fit reference centiles by the LMS method, in one covariate or two.
 
@@ -48,6 +49,7 @@ def centiles(
     0.5. `model="normal"` fits a mean and an SD, for measures that can be zero or negative, and
     "auto" does so for just those. `abnormal` is a pair of centiles, or a pair for each measure by
     name. A value over 10 SD from the curves is left out of the fit, unless `outliers="keep"`.
+    `n_jobs` measures are fitted at a time.
 
     >>> reference = cm.centiles("bmi ~ age", cm.example("dutch_bmi"), abnormal=(3, 97))
     >>> scores = reference.score(cm.example("dutch_bmi").head())
@@ -61,23 +63,28 @@ def centiles(
     known = {name: measurements_of(data, name) for name in covariates}
     groups = None if by is None else _groups(data, by, known, measures)
 
-    done, fits, accounts, failures = [], {}, {}, {}
-    for name in measures:
+    def attempt(batch: range) -> tuple[RowAccount, dict[str | None, Fitted]] | Error:
+        name = measures[batch.start]
         try:
             values = numbers_of(data, name)
             complete, account = complete_rows(data, {name: values, **known})
             values = np.where(complete, values, np.nan)
-            settings = Settings(
-                degrees, scale, _model(model, data, name, values), outliers == "keep"
-            )
-            found = _fit_groups(name, values, known, groups, settings)
+            kind = _model(model, data, name, values)
+            settings = Settings(degrees, scale, kind, outliers == "keep")
+            return account, _fit_groups(name, values, known, groups, settings)
         except Error as error:
-            failures[name] = error
+            return error
+
+    done, fits, accounts, failures = [], {}, {}, {}
+    attempts = run_batches(attempt, split_batches(len(measures), 1), n_jobs, "Fitting")
+    for name, outcome in zip(measures, attempts, strict=True):
+        if isinstance(outcome, Error):
+            failures[name] = outcome
             continue
+        accounts[name], found = outcome
         charts = tuple(fitted.chart(group) for group, fitted in found.items())
         done.append(Measure(Quantity(name, label_of(data, name)), *limits[name], charts))
         fits.update({(name, group): fitted for group, fitted in found.items()})
-        accounts[name] = account
     if not done:
         raise next(iter(failures.values()))
     quantities = tuple(Quantity(name, label_of(data, name)) for name in covariates)
@@ -146,9 +153,9 @@ def _fit_groups(
         if groups:
             chosen &= known[groups.name] == groups.variable.code_of(level)
         try:
-            with threadpool_limits(1):  # the matrices are too small for threads to pay
-                rows = Rows.of(points[:, chosen], values[chosen])
-                found[level] = fit_chart(rows, covariates, settings)
+            found[level] = fit_chart(
+                Rows.of(points[:, chosen], values[chosen]), covariates, settings
+            )
         except Error as error:
             where = f" where {groups.name} is {level!r}" if groups else ""
             raise type(error)(f"Cannot fit {name!r}{where}. {error}") from None

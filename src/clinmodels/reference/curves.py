@@ -5,10 +5,11 @@ from itertools import product
 from typing import Literal
 
 import numpy as np
+from scipy import sparse
 
 from clinmodels.document.saved import Form
 from clinmodels.numerics.arrays import Mask, Matrix, Vector
-from clinmodels.numerics.bsplines import SplineDesign, interval_of
+from clinmodels.numerics.bsplines import evaluate, interval_of, spline_design
 from clinmodels.reference.distribution import (
     BoxCox,
     CdcTails,
@@ -52,8 +53,8 @@ class Scale(Form):
         unit = ((powered - first) / (last - first)).clip(0, 1)
         if self.warp is None:
             return unit
-        design = SplineDesign([np.array(self.warp.knots)], [unit])
-        return design.evaluate(np.array([self.warp.coefficients]))[0].clip(0, 1)
+        design = spline_design([np.array(self.warp.knots)], [unit])
+        return (design @ np.array(self.warp.coefficients)).clip(0, 1)
 
     def spaced(self, count: int) -> Vector:
         """Values from end to end, closer together where the power stretches the covariate."""
@@ -105,13 +106,13 @@ class Splines(Form):
         """`points` is (covariates, n). The distribution is NaN outside the covered region."""
         return self.distribution(np.where(self.covers(points), self.linear(points), np.nan))
 
-    def design(self, points: Matrix) -> SplineDesign:
+    def design(self, points: Matrix) -> sparse.csr_array:
         scaled = [scale(x) for scale, x in zip(self.scales, np.nan_to_num(points), strict=True)]
-        return SplineDesign([np.array(knots) for knots in self.knots], scaled)
+        return spline_design([np.array(knots) for knots in self.knots], scaled)
 
     def linear(self, points: Matrix) -> Matrix:
         """The three splines' values, whether the points are covered or not."""
-        return self.design(points).evaluate(np.array(self.coefficients))
+        return evaluate(self.design(points), np.array(self.coefficients))
 
     def distribution(self, linear: Matrix) -> Distribution:
         if self.model == "normal":
