@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Hashable
 
 from clinmodels.document.blocks import Column, Row
-from clinmodels.errors import plural as plural
 
 Format = Callable[[float], str]
 

@@ -73,7 +73,7 @@ def _stored(cell: object) -> object:
         case float():
             return cell if math.isfinite(cell) else str(cell)
         case int() | np.integer():
-            return cell if abs(cell) < _EXCEL_WHOLE else str(cell)
+            return cell if abs(int(cell)) < _EXCEL_WHOLE else str(cell)
         case None | str() | date():
             return cell
     return str(cell)

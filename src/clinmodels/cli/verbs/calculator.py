@@ -5,9 +5,9 @@ from cyclopts import Parameter
 
 import clinmodels as cm
 from clinmodels.cli.charts import DEFAULT_LIMITS, Limits
+from clinmodels.cli.lms_table import DEFAULT_TABLE, LmsTable
 from clinmodels.cli.models import DEFAULT_OPENING, Opening
 from clinmodels.cli.numbers import numbers
-from clinmodels.cli.tables import DEFAULT_TABLE, LmsTable
 from clinmodels.document.files import check_output
 from clinmodels.errors import OptionError, printable
 

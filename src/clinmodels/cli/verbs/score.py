@@ -5,9 +5,9 @@ from cyclopts import Parameter
 
 import clinmodels as cm
 from clinmodels.cli.charts import DEFAULT_LIMITS, Limits
+from clinmodels.cli.lms_table import DEFAULT_TABLE, LmsTable
 from clinmodels.cli.output import DEFAULT_OUTPUT, Output, checked_path
 from clinmodels.cli.reading import DEFAULT_READING, DataFile, Reading
-from clinmodels.cli.tables import DEFAULT_TABLE, LmsTable
 from clinmodels.document.files import TABLE_SUFFIXES
 from clinmodels.errors import OptionError
 
