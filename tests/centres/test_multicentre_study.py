@@ -42,7 +42,9 @@ def test_a_repetition_equals_lme4_glm_and_metafor():
     source = Population(columns, data["y"].to_numpy(float), Centres.of(data["centre"].values - 1))
     sample = Sample(source, np.flatnonzero(data["drawn"]))
     found = measure(list(regressions(sample)), sample)
-    assert_frame_equal(pd.DataFrame(found), pd.DataFrame(expected["measures"]), atol=1e-4)
+    assert_frame_equal(
+        pd.DataFrame(found), pd.DataFrame(expected["measures"]), check_like=True, atol=1e-4
+    )
 
 
 def test_large_samples_find_the_truth():

@@ -5,11 +5,13 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.special import logsumexp, softmax
 
-from clinmodels.numerics.approach import approach
-from clinmodels.numerics.cox import CoxLikelihood, RiskSets, log_baseline_hazard, risk_order
+from clinmodels.numerics.approach import maximise_near
+from clinmodels.numerics.cox import CoxLikelihood
 from clinmodels.numerics.designs import LineDesign, SharedDesign, StackedDesign
+from clinmodels.numerics.efron import log_baseline_hazard
 from clinmodels.numerics.newton import REPORTING_TOLERANCE, maximise
 from clinmodels.numerics.proportional_hazards import proportional_hazards
+from clinmodels.numerics.risk_sets import RiskSets, risk_order
 
 seeds = st.integers(0, 10**6)
 
@@ -125,16 +127,18 @@ def test_blocks_of_a_large_batch_join_up(size, times):
 
 
 @pytest.mark.parametrize("error", [1, 0.3, 3, 1e6, np.nan])
-def test_an_approach_nears_the_maximum_and_a_wrong_covariance_does_no_harm(error):
+def test_a_borrowed_covariance_finds_the_maximum_even_if_it_is_wrong(error):
     random = np.random.default_rng(3)
     sets, columns = random_sets(random, 3000, 50), random.normal(size=(6, 3000))
     columns[0], counts = 1, random.poisson(1, (4, 3000)).astype(float)
     whole, each = fit(columns, sets, np.ones((1, 3000))), fit(columns, sets, counts)
     likelihood = CoxLikelihood(SharedDesign(columns), sets, counts)
     start = whole.parameters.repeat(4, axis=0)
-    found = approach(likelihood.gradient, start, error * whole.covariance[0], counts)
-    assert (likelihood.evaluate(found).value >= likelihood.evaluate(start).value).all()
-    assert np.allclose(found, each.parameters, atol=3e-4) == (error == 1)
+    borrowed = error * whole.covariance.repeat(4, axis=0)
+    found = maximise_near(likelihood, start, each.free, borrowed, exact=False)
+    assert found.converged.all()
+    assert_allclose(found.parameters, each.parameters, atol=1e-6)
+    assert_allclose(found.value, each.value, atol=1e-7, rtol=0)
 
 
 @given(seeds, st.sampled_from([5, 30, 300]))

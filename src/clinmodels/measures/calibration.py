@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clinmodels.numerics.arrays import Batch, Mask, Vector, members_of
+from clinmodels.numerics.arrays import Batch, Mask, Vector, members_of, ratio
 from clinmodels.numerics.designs import LineDesign
-from clinmodels.numerics.logistic import LogisticLikelihood, null_log_likelihood
+from clinmodels.numerics.logistic import LARGEST_EXPONENT, LogisticLikelihood, null_log_likelihood
 from clinmodels.numerics.newton import QUADRATIC_TOLERANCE, maximise
 from clinmodels.numerics.ranks import TIE
+from clinmodels.numerics.shifts import likeliest_shifts, odds_ratios
+
+_LARGEST_LEVEL = LARGEST_EXPONENT - 40  # beyond it, the rows whose odds were capped would count
 
 
 @dataclass(frozen=True)
@@ -44,15 +47,12 @@ def calibration_line(
     events, total, weights = events[members], total[members], members_of(weights, members)
 
     outcome = outcome if outcome.ndim == 1 else outcome[members]
-    design, centre, scale = LineDesign.standardised(linear[members], weights, TIE)
-    likelihood = LogisticLikelihood(design, outcome, weights)
+    design, centre, scale = LineDesign.standardised(members_of(linear, members), weights, TIE)
+    odds = odds_ratios(design.values * scale[:, None])
+    level, information = likeliest_shifts(odds, weights, events, 0, centre, tolerance**0.5 / 3)
     varies = scale > TIE
-    free = np.stack([np.ones_like(varies), np.zeros_like(varies)], axis=1)
-    start = np.stack([centre, scale], axis=1)
-    first = likelihood.evaluate(start)
-    level = maximise(likelihood, start, free, tolerance, finite=True, first=first)
-    free[:, 1] = varies
-    line = maximise(likelihood, start, free, tolerance, first=first)
+    free, start = np.stack([np.ones_like(varies), varies], axis=1), np.stack([level, scale], axis=1)
+    line = maximise(LogisticLikelihood(design, outcome, weights), start, free, tolerance)
 
     scale = np.where(varies & line.converged & ~line.diverged, scale, np.nan)
     slope = line.parameters[:, 1] / scale
@@ -60,11 +60,11 @@ def calibration_line(
     null = null_log_likelihood(events, total)
     gain = np.where(varies & (line.parameters[:, 1] > 0), line.value - null, 0.0)
     found[:, members] = [
-        np.where(level.converged, level.parameters[:, 0] - centre, np.nan),
+        np.where(np.abs(level) < _LARGEST_LEVEL, level - centre, np.nan),
         np.vecdot(at_zero, line.parameters),
         slope,
         nagelkerke(gain, null, total),
-        level.covariance[:, 0, 0],
+        ratio(1.0, information),
         np.vecdot(at_zero, np.matvec(line.covariance, at_zero)),
         line.covariance[:, 1, 1] / scale**2,
     ]

@@ -10,11 +10,11 @@ from clinmodels.numerics.arrays import Batch, Mask, Matrix, Vector, members_of, 
 from clinmodels.numerics.cox import CoxLikelihood
 from clinmodels.numerics.designs import LineDesign, SharedDesign
 from clinmodels.numerics.efron import Denominators, TiedEvents
+from clinmodels.numerics.logistic import LARGEST_EXPONENT
 from clinmodels.numerics.newton import REPORTING_TOLERANCE, RESAMPLE_TOLERANCE, maximise
 from clinmodels.numerics.ranks import TIE
 from clinmodels.numerics.risk_sets import RiskSets
 
-_LARGEST_EXPONENT = 300.0
 _MOST_STEPS = 100
 _UNINFORMED = 1e9  # a variance of a standardised slope that only rounding has kept finite
 
@@ -25,7 +25,7 @@ def cloglog(risks: Batch) -> Batch:
 
 
 def inverse_cloglog(linear: Batch) -> Batch:
-    return -np.expm1(-np.exp(np.minimum(linear, _LARGEST_EXPONENT)))
+    return -np.expm1(-np.exp(np.minimum(linear, LARGEST_EXPONENT)))
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def level_shift(linear: Batch, counts: Batch, observed: Vector) -> tuple[Vector,
     low, high = target - linear.max(axis=1), target - linear.min(axis=1)
     shift = np.clip(0, low, high)
     for _ in range(_MOST_STEPS):
-        hazards = np.exp(np.minimum(linear + shift[:, None], _LARGEST_EXPONENT))
+        hazards = np.exp(np.minimum(linear + shift[:, None], LARGEST_EXPONENT))
         survival = np.exp(-hazards)
         alive, rise = np.vecdot(survival, shares), np.vecdot(survival * hazards, shares)
         # Newton's method on the log-log scale, where the mean is nearly straight in the shift.

@@ -25,7 +25,10 @@ class Aliasing:
         # Full rank in the first rows is full rank, so large samples are seldom read to the end.
         doubtful = np.arange(len(counts))
         gram = np.zeros((len(counts), design.width, design.width))
-        for rows in row_blocks(len(counts), counts.shape[1], design.width):
+        blocks, few = row_blocks(len(counts), counts.shape[1], design.width), 6 * design.width
+        if 3 * few < blocks[0].stop:
+            blocks[:1] = slice(0, few), slice(few, blocks[0].stop)
+        for rows in blocks:
             gram += design.gram(counts[doubtful, rows], rows)
             still = np.flatnonzero(~_full_rank(gram))
             if len(still) < len(doubtful):

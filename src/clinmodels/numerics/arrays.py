@@ -31,5 +31,6 @@ def known_mean(values: Batch) -> Batch:
 
 
 def members_of(batch: Batch, members: Indices) -> Batch:
-    """Those rows of a batch. A single row stands for every member, and is kept."""
-    return batch if len(batch) == 1 else batch[members]
+    """Those rows of a batch, to be read only. A single row stands for every member, and is kept."""
+    everyone = len(members) == len(batch) and (members == np.arange(len(batch))).all()
+    return batch if len(batch) == 1 or everyone else batch[members]

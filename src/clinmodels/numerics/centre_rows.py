@@ -1,21 +1,14 @@
 """What the likelihoods with an intercept for each centre share: their rows, and the modes."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from clinmodels.numerics.arrays import Batch, Indices, Vector, members_of
 from clinmodels.numerics.designs import Design, row_blocks
+from clinmodels.numerics.logistic import LARGEST_EXPONENT
 from clinmodels.numerics.segments import Centres
-
-LARGEST_EXPONENT = 300.0  # so that a product of two odds is still finite
-_MOST_ITERATIONS = 500
-
-
-class Modes(NamedTuple):
-    shifts: Batch  # (batch, centres), on the log-odds scale
-    information: Batch  # the rows' own, without the prior's
+from clinmodels.numerics.shifts import Modes, likeliest_shifts
 
 
 @dataclass(frozen=True)
@@ -89,41 +82,14 @@ class CentreRows:
     def modes(
         self, odds: list[Batch], events: Batch, precision: Batch, start: Batch, tolerance: float
     ) -> Modes:
-        """The shift of each centre's log odds that is likeliest, given that many events.
-
-        The shifts have a normal prior with mean 0 and that `precision`, which is 0 for none.
-        `tolerance` bounds the last step, which is still taken, in the shift's own SDs.
-        """
+        """(batch, centres): the `likeliest_shifts` of each centre."""
         shifts, information = start.copy(), np.zeros_like(start)
         precision = np.broadcast_to(precision, start.shape)
         for tile, tile_odds, weights in zip(self.centres.tiles, odds, self.weights, strict=True):
             for part in tile.parts(len(start)):
                 own = (slice(None), tile.centres[part])
                 given = (events[own], precision[own], start[own], tolerance)
-                shifts[own], information[own] = _climb(tile_odds[:, part], weights[:, part], *given)
+                shifts[own], information[own] = likeliest_shifts(
+                    tile_odds[:, part], weights[:, part], *given
+                )
         return Modes(shifts, information)
-
-
-def odds_ratios(shifts: Batch) -> Batch:
-    return np.exp(np.clip(shifts, -LARGEST_EXPONENT, LARGEST_EXPONENT))
-
-
-def _climb(
-    odds: Batch, weights: Batch, events: Batch, precision: Batch, shifts: Batch, tolerance: float
-) -> Modes:
-    """Newton's steps, each cut from d to log(1 + d).
-
-    A shift of t changes the information by at most a factor exp(t), so such a step never passes
-    the mode, and no step has to be checked or taken back.
-    """
-    for _ in range(_MOST_ITERATIONS):
-        risks = odds * odds_ratios(shifts)[..., None]
-        denominator = risks + 1
-        risks /= denominator
-        score = events - np.vecdot(risks, weights) - precision * shifts
-        information = np.vecdot(np.divide(risks, denominator, out=risks), weights)
-        step = score / np.maximum(information + precision, 1e-100)
-        shifts = shifts + np.copysign(np.log1p(np.abs(step)), step)
-        if not (step * score > tolerance**2).any():
-            break
-    return Modes(shifts, information)

@@ -19,11 +19,9 @@ from clinmodels.numerics.designs import (
     StackedDesign,
     row_blocks,
 )
-from clinmodels.numerics.efron import Denominators, TiedEvents, log_baseline_hazard, running_sum
+from clinmodels.numerics.efron import Denominators, TiedEvents, running_sum
 from clinmodels.numerics.newton import Evaluation
-from clinmodels.numerics.risk_sets import RiskSets, risk_order
-
-__all__ = ["CoxLikelihood", "RiskSets", "derivatives", "log_baseline_hazard", "risk_order"]
+from clinmodels.numerics.risk_sets import RiskSets
 
 _BLOCK_CELLS = 200_000
 _ROUNDING = 1e-15  # relative error of the information, which is a difference of two sums
@@ -43,8 +41,10 @@ class CoxLikelihood:
         denominators = self._denominators(parameters)
         return Evaluation(denominators.log_likelihood, *derivatives(self.design, denominators))
 
+    def value(self, parameters: Batch) -> Vector:
+        return self._denominators(parameters).log_likelihood
+
     def gradient(self, parameters: Batch) -> Batch:
-        """Alone, at a small part of the cost."""
         sums = self._denominators(parameters)
         residuals = sums.tied.observed - sums.exposure(sums.inverse)
         return self.design.totals(residuals)

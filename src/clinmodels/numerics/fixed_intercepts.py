@@ -11,11 +11,12 @@ import numpy as np
 
 from clinmodels.numerics.aliasing import independent_columns
 from clinmodels.numerics.arrays import Batch, Indices, Mask, Vector, diagonals, members_of, ratio
-from clinmodels.numerics.centre_rows import CentreRows, Modes, odds_ratios
+from clinmodels.numerics.centre_rows import CentreRows
 from clinmodels.numerics.designs import Design
 from clinmodels.numerics.logistic import logit
 from clinmodels.numerics.newton import Evaluation
 from clinmodels.numerics.segments import Centres
+from clinmodels.numerics.shifts import Modes, odds_ratios
 
 _TOLERANCE = 1e-5  # in SEs, of the last step to each intercept; the error left is its square
 

@@ -8,7 +8,7 @@ from clinmodels.numerics.arrays import Batch, Indices, Vector, members_of
 from clinmodels.numerics.designs import Design, row_blocks
 from clinmodels.numerics.newton import Evaluation
 
-_LARGEST_EXPONENT = 300.0
+LARGEST_EXPONENT = 300.0  # so that a product of two odds is still finite
 
 
 def expit(linear_predictor: Batch) -> Batch:
@@ -44,40 +44,49 @@ class LogisticLikelihood:
         size, width = parameters.shape
         value = np.zeros(size)
         gradient, information = np.zeros((size, width)), np.zeros((size, width, width))
-        for rows in row_blocks(size, self.outcome.shape[-1], width):
+        for rows in self._blocks(parameters):
             # The arithmetic is in place, since this is the innermost loop of every validation.
-            counts = self.counts[:, rows]
-            misses, denominator, sign, excess = self._misses(parameters, rows)
-            value -= np.vecdot(np.log(denominator), counts)
-            if excess is not None:
-                value -= np.vecdot(excess, counts)
-            misses *= counts
+            part, misses, denominator, sign = self._odds(parameters, rows)
+            value += part
+            misses /= denominator
+            misses *= self.counts[:, rows]
             information += self.design.gram(np.divide(misses, denominator, out=denominator), rows)
             misses *= sign
             gradient -= self.design.totals(misses, rows)
         return Evaluation(value, gradient, information)
 
+    def value(self, parameters: Batch) -> Vector:
+        return np.sum([self._odds(parameters, rows)[0] for rows in self._blocks(parameters)], 0)
+
     def gradient(self, parameters: Batch) -> Batch:
-        """Alone, at a small part of the cost. One row of parameters may stand for all members."""
+        blocks = self._blocks(parameters)
         gradient = np.zeros((max(len(parameters), len(self.counts)), parameters.shape[1]))
-        for rows in row_blocks(len(gradient), self.counts.shape[1]):
-            misses, _, sign, _ = self._misses(parameters, rows)
-            misses *= sign
-            gradient -= self.design.totals(misses * self.counts[:, rows], rows)
+        if len(self.counts) > 1 and (parameters == parameters[0]).all():
+            parameters = parameters[:1]  # as resamples have at their start
+        for rows in blocks:
+            residuals = self.design.combine(parameters, rows)
+            with np.errstate(over="ignore"):
+                np.exp(residuals, out=residuals)
+            residuals += 1
+            np.reciprocal(residuals, out=residuals)
+            residuals -= 1 - self.outcome[..., rows]
+            gradient += self.design.totals(residuals * self.counts[:, rows], rows)
         return gradient
 
-    def _misses(self, parameters: Batch, rows: slice) -> tuple[Batch, Batch, Vector, Batch | None]:
-        """The chance of the outcome not seen, and one more than its odds: in these, nothing
-        cancels as a risk nears 0 or 1. The sign is -1 for an event. Last comes what was cut off
-        any log odds too large to exponentiate.
+    def _blocks(self, parameters: Batch) -> list[slice]:
+        size, width = parameters.shape
+        return row_blocks(max(size, len(self.counts)), self.outcome.shape[-1], width)
+
+    def _odds(self, parameters: Batch, rows: slice) -> tuple[Vector, Batch, Batch, Batch]:
+        """The rows' log-likelihood, the odds of the outcome not seen, and one more than those: in
+        these, nothing cancels as a risk nears 0 or 1. Last comes the sign, -1 for an event.
         """
-        sign = 1 - 2 * self.outcome[..., rows]
-        odds = self.design.combine(parameters, rows)
+        counts, sign = self.counts[:, rows], 1 - 2 * self.outcome[..., rows]
+        odds, loss = self.design.combine(parameters, rows), 0.0
         odds *= sign
-        excess = None
-        if odds.max() > _LARGEST_EXPONENT:
-            excess = np.maximum(odds - _LARGEST_EXPONENT, 0)
-            np.minimum(odds, _LARGEST_EXPONENT, out=odds)
+        if odds.max() > LARGEST_EXPONENT:
+            loss = np.vecdot(np.maximum(odds - LARGEST_EXPONENT, 0), counts)
+            np.minimum(odds, LARGEST_EXPONENT, out=odds)
         np.exp(odds, out=odds)
         denominator = odds + 1
-        return np.divide(odds, denominator, out=odds), denominator, sign, excess
+        return -loss - np.vecdot(np.log(denominator), counts), odds, denominator, sign

@@ -3,7 +3,8 @@
 import numpy as np
 
 from clinmodels.numerics.arrays import Batch, Vector
-from clinmodels.numerics.centre_rows import LARGEST_EXPONENT, odds_ratios
+from clinmodels.numerics.logistic import LARGEST_EXPONENT
+from clinmodels.numerics.shifts import odds_ratios
 
 _SPACING = 1 / 16  # of the table, between whose entries a cubic errs by under 1e-7
 _STRAIGHT = 40.0  # this far beyond the last effect, the log odds rise with a slope of 1

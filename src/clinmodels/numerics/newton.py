@@ -15,9 +15,10 @@ RESAMPLE_TOLERANCE = 1e-7
 QUADRATIC_TOLERANCE = 1e-4
 REPORTING_TOLERANCE = 1e-14
 
+NEGLIGIBLE_STEP = 1e-4  # parameters belong to standardised columns
+LONGEST_STEP = 5.0
+
 _MOST_ITERATIONS = 200
-_NEGLIGIBLE_STEP = 1e-4  # parameters belong to standardised columns
-_LONGEST_STEP = 5.0
 _LEAP, _LEAP_DECREMENT = 7.0, 0.1
 _RIDGE = 1e-14  # relative; keeps a singular information matrix solvable
 _SINGULAR = 1e12  # condition number at which the information has vanished in some direction
@@ -66,21 +67,19 @@ def maximise(
     tolerance: float = RESAMPLE_TOLERANCE,
     *,
     finite: bool = False,
-    first: Evaluation | None = None,
 ) -> Solution:
     """Maximise each member over its `free` parameters; the others keep their starting values.
 
     Near a finite maximum, Newton's steps collapse. Where the maximum lies at infinity, the value
     stops rising while the steps keep their length, and that is how separation is told. An
     objective that is known to be `finite` is spared that test, which slow convergence could fail.
-    `first` is the evaluation at the start, if the caller has it.
     """
     size, width = start.shape
     free = np.ones((size, width), bool) if free is None else free
     parameters, value = start.copy(), np.full(size, np.nan)
     information = np.tile(np.eye(width), (size, 1, 1))
     converged, infinite = np.zeros(size, bool), np.zeros((size, width), bool)
-    negligible = np.clip(10 * tolerance, _NEGLIGIBLE_STEP, 10 * _NEGLIGIBLE_STEP)
+    negligible = np.clip(10 * tolerance, NEGLIGIBLE_STEP, 10 * NEGLIGIBLE_STEP)
 
     active, pairs = np.arange(size), free[:, :, None] & free[:, None, :]
     moving, coupled = (None, None) if free.all() else (free, pairs)
@@ -88,7 +87,7 @@ def maximise(
     best, last_length = np.full(size, -np.inf), np.full(size, np.inf)
     for _ in range(_MOST_ITERATIONS):
         trial = position + step
-        found, first = _restrict(first or objective.evaluate(trial), moving, coupled), None
+        found = _restrict(objective.evaluate(trial), moving, coupled)
         direction = _solve(found.information, found.gradient)
         decrement = np.abs(np.vecdot(direction, found.gradient))
         length = _longest(direction)
@@ -97,10 +96,10 @@ def maximise(
         accepted = (found.value >= best - 1e-11 * (1 + np.abs(best))) & np.isfinite(decrement)
         done = accepted & (decrement < tolerance) & (length < negligible)
         onward = direction
-        if length.max() > _LONGEST_STEP or not accepted.all():
+        if length.max() > LONGEST_STEP or not accepted.all():
             onward = _limit(direction, length, trial)
         if not finite and (steady := accepted & ~done & (length > 0.8 * last_length)).any():
-            running_away = steady & (decrement < RESAMPLE_TOLERANCE) & (length > _NEGLIGIBLE_STEP)
+            running_away = steady & (decrement < RESAMPLE_TOLERANCE) & (length > NEGLIGIBLE_STEP)
             infinite[active[running_away]] = _leading(direction[running_away])
             done |= running_away
             # Toward infinity each step gains only a factor e, so every other one is a leap.
@@ -172,7 +171,7 @@ def _longest(components: Batch) -> Vector:
 
 def _limit(direction: Batch, length: Vector, position: Batch) -> Batch:
     """Shorten steps that would leap far beyond where the quadratic approximation holds."""
-    longest = np.maximum(_LONGEST_STEP, _longest(position))
+    longest = np.maximum(LONGEST_STEP, _longest(position))
     return direction * (longest / np.maximum(length, longest))[:, None]
 
 

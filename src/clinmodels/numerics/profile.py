@@ -1,17 +1,16 @@
 """Profile-likelihood limits: where the best fit with one quantity held has become too poor."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
+from clinmodels.numerics.approach import Sloped, is_sloped, maximise_near
 from clinmodels.numerics.arrays import Batch, Indices, Vector, ratio
-from clinmodels.numerics.borrowed import Borrowed
 from clinmodels.numerics.distributions import Z_95
-from clinmodels.numerics.logistic import LogisticLikelihood
 from clinmodels.numerics.newton import Evaluation, Objective, Solution, maximise
 
 _MOST_ROUNDS = 60
-_WIDE = 40  # parameters, beyond which the information is most of a step's cost
 _CLOSE = 3e-4  # in standard errors; the last correction leaves about its square
 
 
@@ -22,13 +21,26 @@ class _Recast:
     objective: Objective
     to_original: Batch  # (batch, p, p)
 
-    def take(self, members: Indices) -> "_Recast":
-        return _Recast(self.objective.take(members), self.to_original[members])
+    def take(self, members: Indices) -> Self:
+        taken = self.objective.take(members)
+        return replace(self, objective=taken, to_original=self.to_original[members])
 
     def evaluate(self, parameters: Batch) -> Evaluation:
         matrix = self.to_original
         value, gradient, information = self.objective.evaluate(np.matvec(matrix, parameters))
         return Evaluation(value, np.vecmat(gradient, matrix), matrix.mT @ information @ matrix)
+
+
+@dataclass(frozen=True)
+class _SlopedRecast(_Recast):
+    objective: Sloped
+
+    def value(self, parameters: Batch) -> Vector:
+        return self.objective.value(np.matvec(self.to_original, parameters))
+
+    def gradient(self, parameters: Batch) -> Batch:
+        matrix = self.to_original
+        return np.vecmat(self.objective.gradient(np.matvec(matrix, parameters)), matrix)
 
 
 class Profile:
@@ -40,18 +52,21 @@ class Profile:
         self._top, self._finite = fit.value, finite
         self._estimate = contrasts @ fit.parameters[0]
         self._se = np.sqrt(np.vecdot(contrasts @ fit.covariance[0], contrasts))
-        pivots = np.abs(contrasts).argmax(axis=1)
-        recast = np.tile(np.eye(width), (size, 1, 1))
-        recast[np.arange(size), pivots] = contrasts / np.abs(contrasts).max(axis=1, keepdims=True)
-        self._search = _Recast(objective.take(np.zeros(size, np.intp)), np.linalg.inv(recast))
-        self._quick: _Recast | None = None
-        if isinstance(objective, LogisticLikelihood) and width > _WIDE and not fit.diverged[0]:
-            borrowed = Borrowed(objective, objective.evaluate(fit.parameters).information[0])
-            self._quick = _Recast(borrowed, self._search.to_original)
+        pivots = (np.arange(size), np.abs(contrasts).argmax(axis=1))
+        recast, to_original = np.tile(np.eye(width), (2, size, 1, 1))
+        recast[pivots] = contrasts / contrasts[pivots][:, None]
+        to_original[pivots] += to_original[pivots] - recast[pivots]
+        objective = objective.take(np.zeros(size, np.intp))
+        self._search: Objective = (
+            _SlopedRecast(objective, to_original)
+            if is_sloped(objective) and not fit.diverged[0]
+            else _Recast(objective, to_original)
+        )
         self._best = recast @ fit.parameters[0]
-        self._free = fit.free & (np.arange(width) != pivots[:, None])
+        self._free = fit.free & (np.arange(width) != pivots[1][:, None])
         # How all parameters move as the contrast rises by a standard error.
         self._paths = np.matvec(recast, contrasts @ fit.covariance[0]) / self._se[:, None]
+        self._covariance = fit.covariance
 
     def statistics(self) -> Vector:
         """The likelihood-ratio chi-square for each contrast being 0."""
@@ -83,10 +98,10 @@ class Profile:
         return self._estimate + self._se * limits
 
     def _held(self, members: Indices, moves: Batch) -> Solution:
-        start = self._best[members] + moves
-        free = self._free[members]
-        if self._quick is not None:
-            found = maximise(self._quick.take(members), start, free, finite=True)
-            if found.converged.all():
-                return found
-        return maximise(self._search.take(members), start, free, finite=self._finite)
+        search, start = self._search.take(members), self._best[members] + moves
+        free, paths = self._free[members], self._paths[members]
+        if not is_sloped(search):
+            return maximise(search, start, free, finite=self._finite)
+        covariance = self._covariance - paths[:, :, None] * paths[:, None, :]
+        covariance *= free[:, :, None] & free[:, None, :]
+        return maximise_near(search, start, free, covariance, exact=False)

@@ -9,18 +9,27 @@ from clinmodels.numerics.arrays import Batch, Indices, Mask, diagonals, ratio
 
 def conditioned(parameters: Batch, covariance: Batch, zeroed: Mask) -> Batch:
     """The estimates given that the `zeroed` parameters are 0: a start for the smaller model."""
+    return _residuals(parameters[:, :, None], covariance, zeroed)[:, :, 0]
+
+
+def conditioned_covariance(covariance: Batch, zeroed: Mask) -> Batch:
+    return _residuals(covariance, covariance, zeroed) * ~zeroed[:, None, :]
+
+
+def _residuals(columns: Batch, covariance: Batch, zeroed: Mask) -> Batch:
+    """What is left of each column, (batch, p, k), after regression on its `zeroed` entries."""
     zeroed = zeroed & (diagonals(covariance) > 0)
     most = int(zeroed.sum(axis=1).max())
     if not most:
-        return parameters.copy()
+        return columns.copy()
     # Each member's zeroed parameters first, padded with others that are then ignored.
     places = np.argsort(~zeroed, axis=1, kind="stable")[:, :most]
     members = np.arange(len(zeroed))[:, None]
     real = zeroed[members, places]
     rows = covariance[members, places] * real[:, :, None]
     block = np.take_along_axis(rows, places[:, None, :], axis=2) * real[:, None, :]
-    weights = solve_padded(block, parameters[members, places] * real)
-    return np.where(zeroed, 0.0, parameters - np.vecmat(weights, rows))
+    weights = _solve_columns(block, columns[members, places] * real[:, :, None])
+    return np.where(zeroed[:, :, None], 0.0, columns - rows.mT @ weights)
 
 
 def wald_statistics(parameters: Batch, covariance: Batch, groups: Sequence[Indices]) -> Batch:
@@ -43,9 +52,11 @@ def by_size(groups: Sequence[Indices]) -> Iterator[tuple[Indices, Indices]]:
 
 def solve_padded(blocks: Batch, vectors: Batch) -> Batch:
     """Solve covariance blocks in which the rows and columns of held parameters are all 0."""
+    return _solve_columns(blocks, vectors[..., None])[..., 0]
+
+
+def _solve_columns(blocks: Batch, columns: Batch) -> Batch:
     padded = blocks.copy()
     diagonal = diagonals(padded)
     diagonal += np.where(diagonal > 0, 1e-15 * diagonal, 1.0)
-    if blocks.shape[-1] == 1:
-        return ratio(vectors, diagonal)
-    return np.linalg.solve(padded, vectors[..., None])[..., 0]
+    return ratio(columns, padded) if blocks.shape[-1] == 1 else np.linalg.solve(padded, columns)

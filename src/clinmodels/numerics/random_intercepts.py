@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from clinmodels.numerics.arrays import Batch, Indices, Vector, diagonals, members_of
-from clinmodels.numerics.centre_rows import CentreRows, Modes, odds_ratios
+from clinmodels.numerics.centre_rows import CentreRows
 from clinmodels.numerics.designs import Design
 from clinmodels.numerics.hermite import hermite_rules, rule_for
 from clinmodels.numerics.newton import Evaluation
 from clinmodels.numerics.segments import Centres
+from clinmodels.numerics.shifts import Modes, odds_ratios
 
 START_SD = 0.5  # a starting value for the last parameter
 

@@ -7,7 +7,7 @@ import numpy as np
 from clinmodels.numerics.arrays import Batch, Indices, Vector
 
 TIE = 1e-10  # linear predictors this close differ only by rounding
-_LEAST_RADIX_ROWS = 600
+_LEAST_RADIX_ROWS = 100
 
 
 class Tally(NamedTuple):
@@ -33,7 +33,7 @@ class Ranking:
 
     def __init__(self, scores: Batch, tolerance: float = 0.0) -> None:
         size, rows = scores.shape
-        self._rows, self._order, steps = _sorted(scores)
+        self._rows, self._order, steps = _sorted(scores, tolerance)
         rises = steps > tolerance
         self.shape = (size, rows)
         self._ranks: Indices | None = None  # flat positions in `shape`, if any scores are tied
@@ -65,7 +65,7 @@ class Ranking:
         return Tally(self.totals(weights * outcome), self.totals(weights * (1 - outcome)))
 
 
-def _sorted(scores: Batch) -> tuple[Indices, Indices, Batch]:
+def _sorted(scores: Batch, tolerance: float) -> tuple[Indices, Indices, Batch]:
     """The order within each member, the same as flat positions, and the steps between scores.
 
     NumPy sorts 16-bit keys by radix, several times faster than doubles. Two such keys leave long
@@ -82,7 +82,7 @@ def _sorted(scores: Batch) -> tuple[Indices, Indices, Batch]:
         rows = scores.argsort(axis=1)
     order = rows + firsts
     steps = np.diff(scores.take(order), axis=1)
-    for member in np.flatnonzero(steps.min(axis=1) < 0) if radix else ():
+    for member in np.flatnonzero(steps.min(axis=1) < -tolerance) if radix else ():
         nearly = scores[member].take(rows[member])
         rest = nearly.argsort(kind="stable")
         rows[member], order[member] = rows[member].take(rest), order[member].take(rest)

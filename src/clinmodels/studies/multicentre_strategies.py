@@ -11,7 +11,7 @@ from clinmodels.numerics.designs import SharedDesign
 from clinmodels.numerics.fixed_intercepts import FixedInterceptLikelihood
 from clinmodels.numerics.logistic import LogisticLikelihood, logit
 from clinmodels.numerics.marginal import centre_marginal, normal_marginal
-from clinmodels.numerics.newton import Objective, maximise
+from clinmodels.numerics.newton import QUADRATIC_TOLERANCE, Objective, maximise
 from clinmodels.numerics.random_intercepts import START_SD, RandomInterceptLikelihood, centre_sd
 from clinmodels.studies.multicentre_population import Population
 
@@ -53,33 +53,33 @@ class Sample:
 
 def regressions(sample: Sample) -> Iterator[Fitted]:
     """Those of the three regressions that have finite estimates."""
-    design, events, everyone = (
-        SharedDesign(sample.columns),
-        sample.events,
-        sample.population.columns,
-    )
+    design, events = SharedDesign(sample.columns), sample.events
     centres, ones = sample.population.centres.take(sample.rows), np.ones((1, len(events)))
-    standard = _estimates(LogisticLikelihood(design, events, ones), np.zeros((1, design.width)))
+    everyone, empty = sample.population.columns, np.zeros((1, design.width))
+    standard = _estimates(LogisticLikelihood(design, events, ones), empty)
     if standard is None:  # then the others are separated too
         return
     yield Fitted("standard", standard[0] @ everyone)
 
-    random = RandomInterceptLikelihood(design, events, centres, ones)
-    found = _estimates(random, np.append(standard, [[START_SD]], axis=1))
-    if found is not None:
-        linear = found[:, :-1] @ everyone
-        marginal = normal_marginal(linear, centre_sd(found[:, -1]))
-        yield Fitted("random", linear[0], marginal[0], random.effects(found)[0][0])
-
+    start = np.append(standard, [[START_SD]], axis=1)  # of the random intercepts' fit
     fixed = FixedInterceptLikelihood(design, events, centres, ones)
     slopes = np.arange(design.width)[None] > 0
     estimable = (fixed.estimable(slopes) == slopes).all()
     found = _estimates(fixed, standard * slopes, slopes) if estimable else None
     if found is not None:
-        mean, effects, _ = fixed.deviations(found)
+        mean, effects, errors = fixed.deviations(found)
         linear = found @ everyone + mean
         marginal = centre_marginal(linear, effects, np.sign(centres.sizes)[None])
         yield Fitted("fixed", linear[0], marginal[0], effects[0])
+        variance = (effects**2 - errors**2).sum() / np.count_nonzero(centres.sizes)
+        if variance > 2 * np.square(errors).max():  # then the two fits are much alike
+            start = np.array([[*mean, *found[0, 1:], np.sqrt(variance)]])
+
+    random = RandomInterceptLikelihood(design, events, centres, ones)
+    if (found := _estimates(random, start)) is not None:
+        linear = found[:, :-1] @ everyone
+        marginal = normal_marginal(linear, centre_sd(found[:, -1]))
+        yield Fitted("random", linear[0], marginal[0], random.effects(found)[0][0])
 
 
 def forest(sample: Sample, trees: int, seed: int) -> Iterator[Fitted]:
@@ -94,5 +94,5 @@ def forest(sample: Sample, trees: int, seed: int) -> Iterator[Fitted]:
 
 
 def _estimates(objective: Objective, start: Batch, free: Mask | None = None) -> Batch | None:
-    solution = maximise(objective, start, free)
+    solution = maximise(objective, start, free, QUADRATIC_TOLERANCE)
     return solution.parameters if solution.converged[0] and not solution.diverged[0] else None

@@ -4,8 +4,7 @@ import numpy as np
 
 from clinmodels.measures.survival import SurvivalOutcome
 from clinmodels.numerics.aliasing import Aliasing
-from clinmodels.numerics.approach import approach
-from clinmodels.numerics.arrays import Batch, Matrix, Vector
+from clinmodels.numerics.arrays import Batch, Vector
 from clinmodels.numerics.cox import CoxLikelihood
 from clinmodels.numerics.designs import Design
 from clinmodels.numerics.efron import log_baseline_hazard
@@ -14,8 +13,6 @@ from clinmodels.numerics.risk_sets import RiskSets
 from clinmodels.resampling.resamples import Resamples
 from clinmodels.risk.engine.family import Baseline, Family
 from clinmodels.risk.equation import Hazard
-
-_LEAST_APPROACHED = 10  # columns; with fewer, the information costs little more than the gradient
 
 
 class Cox(Family):
@@ -32,13 +29,6 @@ class Cox(Family):
         counts, time = resamples.train, self.outcome.time
         first = np.where(counts * self.outcome.events > 0, time, time.max()).min(axis=1)
         return Aliasing.among_rows(design, counts * (time >= first[:, None]))
-
-    def approach(self, likelihood: Objective, start: Batch, covariance: Matrix) -> Batch:
-        assert isinstance(likelihood, CoxLikelihood)
-        wide = likelihood.design.width >= _LEAST_APPROACHED
-        return (
-            approach(likelihood.gradient, start, covariance, likelihood.counts) if wide else start
-        )
 
     def effective_size(self, resamples: Resamples) -> Vector:
         return resamples.train @ self.outcome.events

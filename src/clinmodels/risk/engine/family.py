@@ -7,9 +7,8 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from clinmodels.numerics.aliasing import Aliasing
-from clinmodels.numerics.approach import approach
-from clinmodels.numerics.arrays import Batch, Mask, Matrix, Vector
-from clinmodels.numerics.designs import Design, SharedDesign
+from clinmodels.numerics.arrays import Batch, Mask, Vector
+from clinmodels.numerics.designs import Design
 from clinmodels.numerics.firth import FirthLogistic, FirthPenalised
 from clinmodels.numerics.logistic import LogisticLikelihood, logit
 from clinmodels.numerics.newton import Objective, Solution
@@ -48,10 +47,6 @@ class Family(ABC):
     def aliasing(self, design: Design, resamples: Resamples, likelihood: Objective) -> Aliasing:
         return Aliasing.among_rows(design, resamples.train)
 
-    def approach(self, likelihood: Objective, start: Batch, covariance: Matrix) -> Batch:
-        """A start nearer to each maximum, where the sample's own covariance gives one cheaply."""
-        return start
-
     def firth(self, likelihood: Objective, penalised: Mask) -> Objective:
         return FirthPenalised(likelihood, penalised)
 
@@ -76,9 +71,3 @@ class Logistic(Family):
     def firth(self, likelihood: Objective, penalised: Mask) -> Objective:
         assert isinstance(likelihood, LogisticLikelihood)
         return FirthLogistic(likelihood, penalised)
-
-    def approach(self, likelihood: Objective, start: Batch, covariance: Matrix) -> Batch:
-        assert isinstance(likelihood, LogisticLikelihood)
-        if not isinstance(likelihood.design, SharedDesign):
-            return start
-        return approach(likelihood.gradient, start[:1], covariance, likelihood.counts)

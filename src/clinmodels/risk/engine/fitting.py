@@ -1,20 +1,22 @@
 """Fitting sets of columns to a batch of resamples, and testing one fit against another."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 import numpy as np
 
+from clinmodels.numerics.approach import is_sloped, maximise_near
 from clinmodels.numerics.arrays import Batch, Indices, Mask, Vector
 from clinmodels.numerics.designs import Design, batch_size
 from clinmodels.numerics.newton import Objective, Solution, maximise
-from clinmodels.numerics.quadratic import conditioned, wald_statistics
+from clinmodels.numerics.quadratic import conditioned, conditioned_covariance, wald_statistics
 from clinmodels.resampling.resamples import Resamples
 from clinmodels.risk.engine.family import Baseline, Family
 from clinmodels.risk.engine.tests import Tests
 
 _NO_GAIN = 1e-6  # two separated fits reach the same supremum only this closely
+_LEAST_APPROACHED = 10_000  # rows times columns; with fewer, Newton's method alone is quicker
 
 
 class Fitter:
@@ -44,6 +46,7 @@ class Fitter:
         self.aliasing = family.aliasing(design, self.each, self.likelihood)
         self.empty = np.insert(family.start(self.each), [1] * (design.width - 1), 0, axis=1)
         self._guide: Solution | None = None
+        self._large = resamples.train.shape[1] * design.width >= _LEAST_APPROACHED
 
     def guided_by(self, guide: Solution) -> Self:
         """With fits starting from the whole sample's fit of all columns."""
@@ -57,8 +60,12 @@ class Fitter:
         columns: Mask,
         near: Solution | None = None,
         penalised: Mask | None = None,
+        exact: bool = True,
     ) -> Solution:
-        """The intercept, the columns that these members can estimate, and the family's own."""
+        """The intercept, the columns that these members can estimate, and the family's own.
+
+        Unless it must be `exact`, the covariance may be that of a nearby fit.
+        """
         places = self.places(members)
         wanted = columns.repeat(self.sets, axis=0)
         wanted[:, 0] = True
@@ -66,15 +73,19 @@ class Fitter:
         free = self.free(np.logical_and.reduce(estimable.reshape(len(members), self.sets, -1), 1))
         objective = self.objective(members, free if penalised is None else penalised)
         free = free.repeat(self.sets, axis=0)
-        start = self._start(places, free, near and self.unpooled(near))
-        guide = self._guide if near is None and not self.firth else None
-        if guide and guide.converged[0] and not guide.diverged[0] and (free == guide.free).all():
-            start = self.family.approach(objective, start, guide.covariance[0])
-        return self.pooled(
-            self.family.canonical(
-                maximise(objective, start, free, self.tolerance, finite=self.firth)
-            )
-        )
+        sources = [fit for fit in (near and self.unpooled(near), self._guide) if fit]
+        start = self.empty[places]
+        for rows, parameters, covariance in _nearest(sources, np.zeros_like(free)):
+            start[rows] = conditioned(parameters, covariance, ~free[rows])
+        start *= free
+        if sources and self._large and is_sloped(objective):
+            borrowed = np.full((*free.shape, free.shape[1]), np.nan)
+            for rows, _, covariance in _nearest(sources, free):
+                borrowed[rows] = conditioned_covariance(covariance, ~free[rows])
+            fits = maximise_near(objective, start, free, borrowed, self.tolerance, exact=exact)
+        else:
+            fits = maximise(objective, start, free, self.tolerance, finite=self.firth)
+        return self.pooled(self.family.canonical(fits))
 
     def objective(self, members: Indices, penalised: Mask) -> Objective:
         likelihood = self.likelihood.take(self.places(members))
@@ -120,7 +131,8 @@ class Fitter:
     def drop_test(self, members: Indices, larger: Solution, dropped: Mask) -> Tests:
         """The likelihood-ratio test of leaving those columns out of each fit."""
         kept = larger.free[:, : self.design.width] & ~dropped
-        return self._ratio(members, larger, self.fit(members, kept, larger, larger.free))
+        smaller = self.fit(members, kept, larger, larger.free, exact=False)
+        return self._ratio(members, larger, smaller)
 
     def ratio_test(self, members: Indices, larger: Solution, smaller: Solution) -> Tests:
         """The same, where the smaller model has been fitted already."""
@@ -142,19 +154,19 @@ class Fitter:
     def _ratio(self, members: Indices, larger: Solution, smaller: Solution) -> Tests:
         return Tests.chi2(*deviance(larger, smaller))
 
-    def _start(self, places: Indices, free: Mask, near: Solution | None) -> Batch:
-        """The nearest sound fit, moved to where it would be without the columns left out."""
-        start, waiting = self.empty[places], np.ones(len(places), bool)
-        for source in (near, self._guide):
-            if source is None:
-                continue
-            rows = np.flatnonzero(waiting & source.converged & ~source.diverged)
-            if rows.size:
-                theirs = rows if len(source.value) > 1 else np.zeros_like(rows)
-                parameters, covariance = source.parameters[theirs], source.covariance[theirs]
-                start[rows] = conditioned(parameters, covariance, ~free[rows])
-                waiting[rows] = False
-        return start * free
+
+def _nearest(sources: Sequence[Solution], needed: Mask) -> Iterator[tuple[Indices, Batch, Batch]]:
+    """The members for which each source is the first sound fit with the `needed` parameters, and
+    its estimates and covariance for them.
+    """
+    waiting = np.ones(len(needed), bool)
+    for source in sources:
+        lacking = np.logical_or.reduce(needed & ~source.free, axis=1)
+        rows = np.flatnonzero(waiting & source.converged & ~source.diverged & ~lacking)
+        if rows.size:
+            theirs = rows if len(source.value) > 1 else np.zeros_like(rows)
+            waiting[rows] = False
+            yield rows, source.parameters[theirs], source.covariance[theirs]
 
 
 def deviance(larger: Solution, smaller: Solution) -> tuple[Vector, Vector]:

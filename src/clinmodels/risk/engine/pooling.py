@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from clinmodels.numerics.approach import value_of
 from clinmodels.numerics.arrays import Batch, Indices, Mask
 from clinmodels.numerics.designs import Design
 from clinmodels.numerics.newton import Solution
@@ -111,7 +112,7 @@ class PooledFitter(Fitter):
     def _ratio(self, members: Indices, larger: Solution, smaller: Solution) -> Tests:
         objective = self.objective(members, larger.free)
         above, below = (
-            objective.evaluate(fit.parameters.repeat(self.sets, axis=0)).value
+            value_of(objective, fit.parameters.repeat(self.sets, axis=0))
             for fit in (larger, smaller)
         )
         own, df = deviance(larger, smaller)

@@ -9,7 +9,7 @@ from clinmodels.data.expressions import Values
 from clinmodels.data.terms import Terms
 from clinmodels.measures.outcomes import Predictions
 from clinmodels.numerics.arrays import Batch, Mask, Vector
-from clinmodels.numerics.designs import Design, batch_size
+from clinmodels.numerics.designs import Design, batch_size, row_blocks
 from clinmodels.numerics.newton import (
     QUADRATIC_TOLERANCE,
     REPORTING_TOLERANCE,
@@ -145,7 +145,20 @@ class Regression(Development):
         if self.recipe.select is not None:
             return select(self.recipe.select, self.units, fitter)
         included = np.ones((fitter.size, len(self.units)), bool)
-        return fitter.fit(np.arange(fitter.size), self.units.columns_of(included)), included, []
+        members, columns = np.arange(fitter.size), self.units.columns_of(included)
+        exact = not (fitter.resamples.place and self._far_from_separation)
+        return fitter.fit(members, columns, exact=exact), included, []
+
+    @cached_property
+    def _far_from_separation(self) -> bool:
+        """Whether every row's linear predictor is known to within 1. If not, a resample might be
+        separated along a direction so flat that only its own information would show it.
+        """
+        design, width = self.fitter.design.take(ONLY), self.sample.width
+        sizes, axes = np.linalg.eigh(self.full.covariance[0, :width, :width])
+        roots = (axes * np.sqrt(np.abs(sizes))).T
+        blocks = row_blocks(width, len(self.sample))
+        return all(np.square(design.combine(roots, rows)).sum(axis=0).max() < 1 for rows in blocks)
 
     def _factor(self, fitter: Fitter) -> Vector | None:
         if self.recipe.shrink != "bootstrap":

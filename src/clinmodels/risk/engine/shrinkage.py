@@ -22,7 +22,8 @@ Runner = Callable[[Callable[[range], Vector], Sequence[range]], Iterable[Vector]
 def heuristic_factor(fitter: Fitter) -> Vector:
     """Van Houwelingen and le Cessie's, from the likelihood-ratio test of all candidates."""
     members, everything = np.arange(fitter.size), np.ones((fitter.size, fitter.design.width), bool)
-    statistic, df, _ = fitter.drop_test(members, fitter.fit(members, everything), everything)
+    full = fitter.fit(members, everything, exact=False)
+    statistic, df, _ = fitter.drop_test(members, full, everything)
     return np.maximum(statistic - df, 0) / np.maximum(statistic, 1e-300)
 
 

@@ -137,7 +137,8 @@ class _Search:
         for rows, which in _pairs(tested, self.fitter.capacity):
             entering = np.eye(len(units), dtype=bool)[which]
             columns = units.columns_of(base[rows] | units.with_needs(entering))
-            larger = self.fitter.fit(members[rows], columns, near=fits.take(rows))
+            wald = self.rule.test != "lr"
+            larger = self.fitter.fit(members[rows], columns, near=fits.take(rows), exact=wald)
             if self.rule.test == "lr" and not (units.needs[which] & ~base[rows]).any():
                 found = self.fitter.ratio_test(members[rows], larger, fits.take(rows))
             else:

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from clinmodels.numerics.approach import value_of
 from clinmodels.numerics.arrays import Batch, Indices, Vector, diagonals, ratio
-from clinmodels.numerics.designs import Design, LineDesign, row_blocks
+from clinmodels.numerics.designs import Design, row_blocks
 from clinmodels.numerics.newton import Solution, maximise
 from clinmodels.numerics.penalised import LassoPenalised, RidgePenalised, snapped
+from clinmodels.numerics.remembered import Remembered
 from clinmodels.resampling.drawing import shuffled_ranks
 from clinmodels.resampling.resamples import Purpose, Resamples
 from clinmodels.risk.engine.fitting import Fitter
@@ -86,19 +88,20 @@ def _cross_validated(penalty: Tuned, fitter: Fitter, grid: Batch, events: Vector
     everything = each.take(owners)
     folds = replace(everything, train=everything.train * outside.reshape(len(owners), -1))
     design = fitter.design.take(owners)
-    path = _Path(penalty, fitter, design, folds)
+    path, whole = (
+        _Path(penalty, fitter, design, folds),
+        fitter.family.likelihood(design, everything),
+    )
 
     scores = np.full(grid.shape, -np.inf)
     active, parameters, share = np.arange(fitter.size), fitter.empty[owners], k * fitter.sets
+    path.likelihood = Remembered.at(path.likelihood, parameters)
     for step in range(grid.shape[1]):
         members = (share * active[:, None] + np.arange(share)).ravel()
         strength = grid[active, step].repeat(share)
         fit, fitted = path.fit(members, strength, parameters[members], _PATH_TOLERANCE)
         parameters[members] = fit.parameters
-        # As a line, the fit gives its log-likelihood without the cost of its information.
-        line = LineDesign(design.take(members).combine(fit.parameters))
-        whole = fitter.family.likelihood(line, everything.take(members))
-        held_out = whole.evaluate(np.tile([0.0, 1.0], (len(members), 1))).value - fitted
+        held_out = value_of(whole.take(members), fit.parameters) - fitted
         scores[active, step] = np.nan_to_num(held_out.reshape(-1, share).sum(axis=1), nan=-np.inf)
         best = scores[active].max(axis=1)
         # Far past the best strength, weaker ones only overfit more, and are slow to fit.

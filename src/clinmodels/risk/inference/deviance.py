@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from clinmodels.errors import check_choice
+from clinmodels.numerics.approach import value_of
 from clinmodels.risk.engine.moves import units_of
 from clinmodels.risk.engine.replay import ONLY, Regression
 from clinmodels.risk.engine.shrinkage import heuristic_factor
@@ -14,7 +15,7 @@ from clinmodels.risk.selection import TEST_NAMES
 def log_likelihood(regression: Regression, parameters: np.ndarray | None = None) -> float:
     fitter = regression.fitter
     parameters = regression.fits.parameters if parameters is None else parameters
-    return float(fitter.likelihood.evaluate(parameters.repeat(fitter.sets, axis=0)).value.mean())
+    return float(value_of(fitter.likelihood, parameters.repeat(fitter.sets, axis=0)).mean())
 
 
 def heuristic_shrinkage(regression: Regression) -> float:
