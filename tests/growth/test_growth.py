@@ -86,7 +86,6 @@ def test_waves_choose_among_the_times_of_long_data(cohort):
 @pytest.mark.parametrize("missing", ["fiml", cm.Chained(5), cm.MultivariateNormal(5)])
 def test_dropout_at_random_biases_only_listwise_deletion(cohort, missing):
     data = cohort(3000)
-    # Some stay at every level, or matching would have no donors there.
     leaves, refuses = np.random.default_rng(1).random((2, 3000)) < 0.7
     data.loc[leaves & (data["y2"] > 11), ["y3", "y4"]] = np.nan
     data.loc[refuses & (data["y1"] < 9), "x"] = np.nan
@@ -129,7 +128,20 @@ def test_pure_dropout_needs_no_more_sweeps(steep):
     growth = cm.latent_growth(steep, Y, covariates="x", missing=cm.Chained(3), seed=1)
     assert growth.parameters.loc["slope~x", "estimate"] == pytest.approx(3.5, abs=0.5)
     assert "(10 sweeps" in growth.to_dict()["missing"]
-    assert "Matching imputes only" in " ".join(growth.to_dict()["notes"])
+
+
+def test_chained_equations_follow_dropouts_beyond_the_values_observed(cohort):
+    data = cohort(4000)
+    data.loc[data["y2"] > data["y2"].median(), ["y3", "y4"]] = np.nan
+    growth = cm.latent_growth(data, Y, covariates="x", missing=cm.Chained(10), seed=1)
+    found = growth.parameters.loc[["slope", "slope~x", "var(slope)"]]
+    assert ((found["estimate"] - [1, 0.5, 0.5]).abs() < 3.5 * found["se"]).all()
+    assert found.loc["var(slope)", "estimate"] == pytest.approx(0.5, rel=0.12)
+    with pytest.raises(cm.OptionError, match="Leave out donors="):
+        cm.latent_growth(data, Y, missing=cm.Chained(donors=10))
+    data.loc[data["y4"].dropna().index[4:], "y4"] = np.nan
+    with pytest.raises(cm.FitError, match="'y4' has no more values than"):
+        cm.latent_growth(data, Y, covariates="x", missing=cm.Chained())
 
 
 def test_chains_run_until_closely_correlated_waves_have_converged(steep):
@@ -284,11 +296,13 @@ def test_the_figure_has_a_panel_for_each_group_with_its_fitted_line(depression):
 def test_the_command_equals_the_function(command, depression, tmp_path):
     waves = ["bdi.pre", "bdi.2m", "bdi.4m", "bdi.6m"]
     arguments = ["growth", "example:depression", "--waves", ",".join(waves), "--times", "-1,2,4,6"]
-    imputing = ["--missing", "chained", "--imputations", 3, "--auxiliary", "drug", "--seed", 2]
+    imputing = ["--impute", "chained", "--imputations", 3, "--auxiliary", "drug", "--seed", 2]
     found = command(*arguments, *imputing, "--json", "--report", "growth.html").json
     imputer = cm.Chained(3, auxiliary=["drug"])
     expected = cm.latent_growth(depression, waves, [-1, 2, 4, 6], missing=imputer, seed=2)
     assert found == json.loads(json.dumps(expected.to_dict()))
     assert "<img" in (tmp_path / "growth.html").read_text(encoding="utf-8")
-    assert "--missing chained" in command(*arguments, "--imputations", 3).refusal
+    assert "give --impute too" in command(*arguments, "--imputations", 3).refusal
+    assert "Give one" in command(*arguments, *imputing, "--missing", "fiml").refusal
+    assert "is for --impute normal" in command(*arguments, *imputing, "--steps", 5).refusal
     assert "--waves" in command("growth", "example:depression").refusal

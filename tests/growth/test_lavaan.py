@@ -8,7 +8,7 @@ from oracle import from_r
 import clinmodels as cm
 from clinmodels.growth.curve import Curve
 from clinmodels.growth.fitting import fit_completed, pose
-from clinmodels.growth.panel import Layout, read_panel
+from clinmodels.growth.layouts import Layout, read_panel
 from clinmodels.growth.result import LatentGrowth
 
 WAVES = ["bdi.pre", "bdi.2m", "bdi.4m", "bdi.6m", "bdi.8m"]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import clinmodels as cm
-from clinmodels.growth.panel import Layout, read_panel
+from clinmodels.growth.layouts import Layout, read_panel
 from clinmodels.studies import missingness
 from clinmodels.studies.dropout import Dropout, simulated_cohort
 

@@ -89,12 +89,15 @@ def test_imputed_values_agree_with_mice_in_mean_and_spread():
         assert means.std(ddof=1) == approx(expected["sd"], rel=0.3)
 
 
-def test_the_normal_model_draws_from_the_exact_predictive_distribution():
+@pytest.mark.parametrize(
+    "imputer", [cm.MultivariateNormal(4000, steps=12), cm.Chained(4000, sweeps=1, donors=0)]
+)
+def test_normal_draws_follow_the_exact_predictive_distribution(imputer):
     """With one incomplete column, that is a t distribution about the least-squares line."""
     x = np.append(np.arange(14.0), 20)
     y = np.append(x[:14] + np.random.default_rng(1).normal(size=14), np.nan)
     data = pd.DataFrame({"x": x, "y": y})
-    drawn = cells(cm.impute(data, cm.MultivariateNormal(4000, steps=12), seed=1), data, "y")
+    drawn = cm.impute(data, imputer, seed=1)._draws["y"].cells
     line, (squares,), *_ = np.polyfit(x[:14], y[:14], 1, full=True)
     variance = squares / (12 - 2) * (1 + 1 / 14 + 13.5**2 / (14 * x[:14].var()))
     assert drawn.mean() == approx(np.polyval(line, 20), abs=0.05)

@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Group, Parameter
 
 import clinmodels as cm
-from clinmodels.cli.reading import items
+from clinmodels.cli.imputing import Imputing
 from clinmodels.cli.selecting import Selecting
 from clinmodels.errors import OptionError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from clinmodels.missing.imputers import Imputer
     from clinmodels.risk.models.base import RiskModel
     from clinmodels.risk.penalties import Penalty
 
@@ -25,32 +24,6 @@ FormulaText = Annotated[
     ),
 ]
 _TREES, _LEAST_LEAF = 500, 10  # ranger's for a forest of probabilities
-
-
-@Parameter(name="*", group=Group.create_ordered("Missing predictors"))
-@dataclass(frozen=True)
-class Imputing:
-    impute: Literal["chained", "normal"] | None = None
-    """Impute them, by chained equations or a normal model. Otherwise their rows are left out."""
-    imputations: Annotated[int | None, Parameter(alias="-m")] = None
-    """The number of imputed sets (20)."""
-    auxiliary: tuple[str, ...] = ()
-    """Further columns that inform the imputations, with commas between."""
-
-    def imputer(self) -> "Imputer | None":
-        if self.impute is None:
-            if self != DEFAULT_IMPUTING:
-                raise OptionError(
-                    "--imputations and --auxiliary adjust an imputation, so give --impute too."
-                )
-            return None
-        kind = cm.Chained if self.impute == "chained" else cm.MultivariateNormal
-        return kind(
-            20 if self.imputations is None else self.imputations, auxiliary=items(self.auxiliary)
-        )
-
-
-DEFAULT_IMPUTING = Imputing()
 
 
 @Parameter(name="*", group=Group.create_ordered("The model"))

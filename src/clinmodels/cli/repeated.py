@@ -1,15 +1,11 @@
 """The options that lay out repeated measures and their growth model."""
 
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
-import clinmodels as cm
 from clinmodels.cli.reading import items
-
-if TYPE_CHECKING:
-    from clinmodels.missing.imputers import Imputer
 
 
 @Parameter(name="*", group=Group.create_ordered("The growth model"))
@@ -41,8 +37,3 @@ class Repeated:
 
 
 DEFAULT_REPEATED = Repeated()
-
-
-def imputer(method: str, imputations: int, auxiliary: tuple[str, ...]) -> "Imputer":
-    kind = cm.Chained if method == "chained" else cm.MultivariateNormal
-    return kind(imputations, auxiliary=items(auxiliary))

@@ -116,11 +116,6 @@ def _estimate_blocks(growth: "LatentGrowth") -> list[Block]:
             "the slope, and the variances are what the covariates leave unexplained."
         )
     note += " Tests and intervals are Wald's, and are only rough for variances."
-    if growth._matched:
-        note += (
-            " Matching imputes only values that someone has, which can flatten slopes and their "
-            "effects. Check them against FIML or the normal imputer."
-        )
     caption = "Parameters of the growth model."
     return [Table("parameters", growth.parameters, columns, caption=caption), Paragraph(note)]
 

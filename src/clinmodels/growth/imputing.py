@@ -5,14 +5,15 @@ import numpy as np
 from clinmodels.data.terms import Term, Terms
 from clinmodels.data.variables import Variable
 from clinmodels.errors import FitError, option
+from clinmodels.growth.chaining import lengthened, nested, without_donors
 from clinmodels.growth.checks import never_together
 from clinmodels.growth.curve import Curve
 from clinmodels.growth.fitting import GrowthFit, Problem, fit_completed, pose
 from clinmodels.growth.panel import Panel, joint_columns
-from clinmodels.growth.sweeps import lengthened, nested
 from clinmodels.missing.columns import check_imputable
 from clinmodels.missing.completing import complete
 from clinmodels.missing.imputers import Chained, Imputer
+from clinmodels.missing.unmeasured import too_few_values
 from clinmodels.numerics.arrays import Batch, Vector
 from clinmodels.resampling.seeds import stream
 
@@ -24,9 +25,16 @@ def fit_imputed(
     problem = pose(panel := panel.ordered(), curve)
     _check_problem(problem)
     variables, values = _imputation_model(panel, problem.terms, imputer)
-    if isinstance(imputer, Chained) and not nested(values.values()):
-        imputer = lengthened(imputer, problem.patterns)
     check_imputable(variables, values)
+    if isinstance(imputer, Chained):
+        imputer = without_donors(imputer)
+        if few := too_few_values(variables, values):
+            raise FitError(
+                f"{few[0]!r} has no more values than there are coefficients to predict it, so "
+                f"chained equations cannot impute it. Leave it out, or use {_fiml()}."
+            )
+        if not nested(values.values()):
+            imputer = lengthened(imputer, problem.patterns)
     filled = complete(imputer, variables, values, np.ones((1, len(panel))), stream(seed))
     sets = {
         name: filled[name][0] if name in filled else np.tile(column, (imputer.m, 1))
@@ -39,12 +47,15 @@ def fit_imputed(
     return fit_completed(problem, np.stack(columns, axis=-1)), imputer
 
 
+def _fiml() -> str:
+    return option("missing='fiml'", "--missing fiml")
+
+
 def _check_problem(problem: Problem) -> None:
-    fiml = option("missing='fiml'", "--missing fiml")
     if problem.apart:
         raise FitError(
             f"{never_together(problem.apart)}. Their covariance is not identified, and imputation "
-            f"would invent it. Use {fiml}, which does not need it."
+            f"would invent it. Use {_fiml()}, which does not need it."
         )
     for term in problem.terms:
         gappy = [name for name in term.variables if np.isnan(problem.panel.values[name]).any()]
@@ -52,7 +63,7 @@ def _check_problem(problem: Problem) -> None:
         if gappy and len(term.variables) > 1 and others.intersection(term.variables):
             raise FitError(
                 f"Imputing {gappy[0]!r} would shrink the effect of the interaction {term.name}. "
-                f"Use {fiml}, or leave out the subjects who lack it."
+                f"Use {_fiml()}, or leave out the subjects who lack it."
             )
 
 

@@ -9,9 +9,9 @@ from clinmodels.errors import OptionError
 from clinmodels.growth.curve import Curve
 from clinmodels.growth.fitting import fit_growth
 from clinmodels.growth.imputing import fit_imputed
-from clinmodels.growth.panel import Layout, read_panel
+from clinmodels.growth.layouts import Layout, read_panel
 from clinmodels.growth.result import LatentGrowth
-from clinmodels.missing.imputers import Chained, Imputer
+from clinmodels.missing.imputers import Imputer
 from clinmodels.resampling.seeds import settle_seed
 
 
@@ -38,7 +38,8 @@ def latent_growth(
 
     `missing` is "fiml", which uses every value there is; "listwise", which uses only the complete
     subjects; or an imputer such as `cm.Chained(20)`, whose draws follow `seed`. Chained equations
-    run more sweeps than were asked for where closely correlated waves need them.
+    draw numbers from their regressions here, not from donors, and run more sweeps than were asked
+    for where closely correlated waves need them.
 
     >>> growth = cm.latent_growth(
     ...     cm.example("depression"),
@@ -54,7 +55,7 @@ def latent_growth(
     if isinstance(missing, Imputer):
         panel = read_panel(data, layout, missing.auxiliary).informative()
         fit, imputer = fit_imputed(panel, curve, missing, seed)
-        return LatentGrowth(fit, str(imputer), seed, isinstance(imputer, Chained))
+        return LatentGrowth(fit, str(imputer), seed)
     if not isinstance(missing, str) or missing not in ("fiml", "listwise"):
         raise OptionError(
             "missing must be 'fiml', 'listwise' or an imputer such as cm.Chained(20), not "

@@ -23,10 +23,7 @@ class LatentGrowth(Result):
 
     _fit: GrowthFit
     _method: str
-    seed: int | None = None
-    _matched: bool = (
-        False  # imputed by predictive mean matching  # of the imputation, if there was one
-    )
+    seed: int | None = None  # of the imputation, if there was one
 
     @property
     def n(self) -> int:

@@ -51,12 +51,12 @@ def run_steps(
         values = _Completion(rows, chains.m).draw(parameters, model.still, rng)
         for column in numbers:
             place = chains.places[column.name].start - model.first
-            origin, unit = (chains.each(of[column.name]) for of in (chains.centre, chains.scale))
+            unit = chains.each(chains.scale[column.name])
             chains.traces[column.name] = [
-                (origin + unit * mean[:, place], unit * sd[:, place]) for mean, sd in moments
+                (chains.in_units(column, mean[:, place, None])[:, 0], unit * sd[:, place])
+                for mean, sd in moments
             ]
-            standard = values[:, place].take(column.gaps, axis=1)
-            chains.fill(column, origin[:, None] + unit[:, None] * standard)
+            chains.fill(column, chains.in_units(column, values[:, place].take(column.gaps, axis=1)))
     if categories := [column for column in incomplete if column.codes is not None]:
         # Rounding a normal draw to a level would bias the levels' shares.
         run_sweeps(Chained(), chains, categories, centres, rng)

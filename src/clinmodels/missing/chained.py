@@ -8,9 +8,8 @@ from clinmodels.missing.categories import Categories
 from clinmodels.missing.centres import Centres
 from clinmodels.missing.chains import Chains
 from clinmodels.missing.columns import Column
-from clinmodels.missing.donors import Donors
 from clinmodels.missing.imputers import Chained
-from clinmodels.missing.matching import Matching
+from clinmodels.missing.numbers import Numbers
 from clinmodels.numerics.designs import StackedDesign
 
 
@@ -30,14 +29,13 @@ def run_sweeps(
     # Only a second sweep lets the later columns inform the earlier ones.
     count = max(imputer.sweeps, min(len(targets), 2))
     waiting = {}
-    models: list[Matching | Categories] = []
+    models: list[Numbers | Categories] = []
     for column in targets:
         place = chains.places[column.name]
         waiting[column.name] = chains.design[:: chains.m, place].copy()
         chains.design[:, place] = 0.0
         if column.codes is None:
-            donors = Donors(chains, column, rng)
-            models.append(Matching(chains, column, centres, donors, imputer.donors))
+            models.append(Numbers(chains, column, centres, imputer.donors, rng))
         else:
             models.append(Categories(chains, column, centres, count))
     gram = StackedDesign(chains.design).gram(chains.weights)

@@ -54,6 +54,11 @@ class Chains:
             self.design[:, place].take(rows, axis=1, out=part, mode="clip")  # clip is unbuffered
         return block.swapaxes(0, 1)
 
+    def in_units(self, column: Column, standard: Batch) -> Batch:
+        """A number's (chains, k) values, from the design's units to its own."""
+        centre, scale = self.each(self.centre[column.name]), self.each(self.scale[column.name])
+        return centre[:, None] + scale[:, None] * standard
+
     def fill(self, column: Column, values: Batch) -> Batch:
         """Put (chains, gaps) values in a column's gaps, and return them as the design has them."""
         self.imputed[column.name], count = values, values.shape[1]

@@ -17,7 +17,9 @@ _ALIKE = 3.0  # standard errors, within which predictions cannot be told apart
 class Donors:
     """A row stands in the list once for each of its counts, in an order of the chain's own."""
 
-    def __init__(self, chains: Chains, column: Column, rng: np.random.Generator) -> None:
+    def __init__(
+        self, chains: Chains, column: Column, nearest: int, rng: np.random.Generator
+    ) -> None:
         copies = np.ceil(chains.counts[:, column.seen]).astype(np.intp)
         totals = copies.sum(axis=1)
         rows = np.zeros((len(copies), chains.m, max(totals.max(), 1)), np.intp)
@@ -26,6 +28,7 @@ class Donors:
             own[:] = np.repeat(column.seen, copies[member])
             rng.permuted(own, axis=1, out=own)
         rows = rows.reshape(chains.size, -1)
+        self._nearest = nearest
         self._totals = chains.each(totals)[:, None]
         self._padding = np.arange(rows.shape[1]) >= self._totals
         self._values = np.where(self._padding, column.stand_in, column.values[rows]).ravel()
@@ -36,15 +39,13 @@ class Donors:
         self._counted = counted.ravel().astype(float)
         self._crowd = 3 + 4 * counted.sum(axis=1, keepdims=True) / np.maximum(self._totals, 1)
 
-    def match(
-        self, fitted: Batch, wanted: Batch, error: Batch, nearest: int, rng: np.random.Generator
-    ) -> Batch:
+    def match(self, fitted: Batch, wanted: Batch, error: Batch, rng: np.random.Generator) -> Batch:
         """For each `wanted` prediction, the value of one of the donors with the nearest `fitted`.
 
         `fitted` is (chains, n), and `wanted` is (chains, gaps).
         """
         length = self._cells.shape[1]
-        nearest, bits = min(nearest, length), length.bit_length()
+        nearest, bits = min(self._nearest, length), length.bit_length()
         keys = _rounded(fitted.take(self._cells))
         np.copyto(keys, _NOBODY, where=self._padding)
         keys <<= bits

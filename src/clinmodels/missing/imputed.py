@@ -94,10 +94,10 @@ class Imputed(Result):
         normal = isinstance(self.imputer, MultivariateNormal)
         levels = {c.name: c.levels for c in arrange(self._variables, self._values, normal)[0]}
         numbers = {variable.name for variable in self._variables if variable.levels is None}
-        rows = []
+        matched = isinstance(self.imputer, Chained) and self.imputer.donors
+        method, rows = {0: "matching" if matched else "normal", 2: "logistic"}, []
         for name, draws in self._draws.items():
             values, number = self._values[name], name in numbers
-            method = {0: "normal" if normal else "matching", 2: "logistic"}
             outside = (draws.cells < np.nanmin(values)) | (draws.cells > np.nanmax(values))
             rows.append(
                 (
@@ -152,7 +152,7 @@ class Imputed(Result):
         if outside := list(table.index[table["outside_range"] > 0.05]):
             notes.append(
                 f"Over 5% of the values imputed for {listing(outside)} lie outside the observed "
-                "range. Chained equations impute only values that were observed."
+                "range. Matching imputes only values that were observed."
             )
         limits = [r_hat_limit(draws.means, 2 * len(table)) for draws in self._draws.values()]
         if unsettled := list(table.index[table["r_hat"] > limits]):

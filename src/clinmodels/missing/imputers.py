@@ -12,7 +12,9 @@ class Chained:
     """Impute `m` times by chained equations: each column in turn, from all the others.
 
     Numbers are imputed by predictive mean matching among the nearest `donors`, and categories by
-    logistic or multinomial regression. Each imputation ends its own chain of `sweeps` rounds.
+    logistic or multinomial regression. With `donors=0`, a number is drawn from its normal
+    regression, and so can lie beyond the values observed. Each imputation ends its own chain of
+    `sweeps` rounds.
     `auxiliary` names columns that inform the imputations without entering the analysis.
 
     >>> imputer = cm.Chained(m=40, auxiliary=["albumin"])
@@ -27,13 +29,14 @@ class Chained:
     def __post_init__(self) -> None:
         _settle(self)
         check_count(option("sweeps", "--sweeps"), self.sweeps, most=MOST_ROUNDS)
-        check_count(option("donors", "--donors"), self.donors)
+        check_count(option("donors", "--donors"), self.donors, least=0)
 
     def __str__(self) -> str:
+        matching = f"predictive mean matching with {self.donors} donors"
         return (
-            f"{self.m} imputations by chained equations ({self.sweeps} sweeps; predictive mean "
-            f"matching with {self.donors} donors for numbers, logistic or multinomial regression "
-            f"for categories){_helped_by(self.auxiliary)}"
+            f"{self.m} imputations by chained equations ({self.sweeps} sweeps; "
+            f"{matching if self.donors else 'normal regression'} for numbers, logistic or "
+            f"multinomial regression for categories){_helped_by(self.auxiliary)}"
         )
 
 
@@ -69,7 +72,7 @@ Imputer = Chained | MultivariateNormal
 
 
 def check_imputer(imputer: object) -> None:
-    if not isinstance(imputer, Imputer):
+    if not isinstance(imputer, Imputer | None):
         raise OptionError(
             f"The imputer must be cm.Chained() or cm.MultivariateNormal(), not {as_given(imputer)}."
         )

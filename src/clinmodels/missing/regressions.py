@@ -15,7 +15,7 @@ class Draw(NamedTuple):
     estimate: Batch  # (chains, p), 0 for the column itself
     drawn: Batch
     effects: Batch | None  # (chains, n): the drawn effect of each row's centre
-    error: Batch  # (chains, 1): the standard error of the mean prediction
+    sigma: Batch  # (chains, 1): the drawn SD of the errors
 
 
 class Regression:
@@ -53,8 +53,7 @@ class Regression:
         estimate, drawn = np.zeros((2, *gram.shape[:2]))
         estimate[:, others] = solved[..., 0]
         drawn[:, others] = solved[..., 0] + sigma * solved[..., 1]
-        error = sigma / np.sqrt(np.maximum(gram[:, 0, :1], 1))
-        return Draw(estimate, drawn, self._draw_effects(drawn, sigma, rng), error)
+        return Draw(estimate, drawn, self._draw_effects(drawn, sigma, rng), sigma)
 
     def _draw_effects(self, drawn: Batch, sigma: Vector, rng: np.random.Generator) -> Batch | None:
         if not self._centres:

@@ -26,14 +26,19 @@ def unmeasured_notes(variables: Sequence[Variable], values: Mapping[str, Vector]
             f"No row has {pairs}, so the data cannot tell how they are related. Don't study that "
             "relation in the imputed values."
         )
-    columns = arrange(variables, values)[0]
-    width = 1 + sum(column.width for column in columns)
-    if few := [c.name for c in columns if c.gaps.size and c.seen.size <= width - c.width]:
+    if few := too_few_values(variables, values):
         notes.append(
             f"There are no more observed values of {listing(few)} than coefficients to predict "
             "them, so those imputations are unreliable. Use fewer columns."
         )
     return notes
+
+
+def too_few_values(variables: Sequence[Variable], values: Mapping[str, Vector]) -> list[str]:
+    """The columns with gaps that have no more values than coefficients to predict them."""
+    columns = arrange(variables, values)[0]
+    width = 1 + sum(column.width for column in columns)
+    return [c.name for c in columns if c.gaps.size and c.seen.size <= width - c.width]
 
 
 def _group_notes(

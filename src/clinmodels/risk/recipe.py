@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from clinmodels.errors import OptionError, as_given, check_choice, option
-from clinmodels.missing.imputers import Chained, Imputer, MultivariateNormal
+from clinmodels.missing.imputers import Imputer, check_imputer
 from clinmodels.risk.penalties import Firth, Lasso, Penalty, Ridge, Tuned
 from clinmodels.risk.selection import TEST_NAMES, Backward, Forward, Selection
 
@@ -27,7 +27,7 @@ class Recipe:
     def __post_init__(self) -> None:
         check_kind("select", self.select, Backward, Forward)
         check_kind("penalty", self.penalty, Firth, Ridge, Lasso)
-        check_kind("impute", self.impute, Chained, MultivariateNormal)
+        check_imputer(self.impute)
         if self.shrink is not None:
             check_choice(option("shrink", "--shrink"), self.shrink, ("heuristic", "bootstrap"))
         check_choice(option("intercepts", "--intercepts"), self.intercepts, INTERCEPTS)

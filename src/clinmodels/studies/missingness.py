@@ -9,10 +9,12 @@ import pandas as pd
 from clinmodels.data.limits import MOST_REPS
 from clinmodels.data.tables import as_table, column_name
 from clinmodels.errors import DataError, FitError, OptionError, check_count, check_share, option
+from clinmodels.growth.chaining import without_donors
 from clinmodels.growth.curve import Curve
 from clinmodels.growth.fitting import GrowthFit, fit_growth
 from clinmodels.growth.imputing import fit_imputed
-from clinmodels.growth.panel import Layout, Panel, read_panel
+from clinmodels.growth.layouts import Layout, read_panel
+from clinmodels.growth.panel import Panel
 from clinmodels.growth.result import LatentGrowth
 from clinmodels.missing.imputers import Chained, Imputer, MultivariateNormal, check_imputer
 from clinmodels.numerics.arrays import Batch
@@ -60,6 +62,7 @@ def simulate_missingness(
     seed = settle_seed(seed)
     imputer = MultivariateNormal(5) if impute is None else impute
     check_imputer(imputer)
+    imputer = without_donors(imputer) if isinstance(imputer, Chained) else imputer
     if data is None:
         if waves is not None or times is not None or len(covariates) or outcome or subject or time:
             raise OptionError("Waves, times and covariates describe your data, so give the data.")

@@ -15,7 +15,7 @@ from clinmodels.document.blocks import Fact
 from clinmodels.errors import DataError, OptionError, listing, option, plural
 from clinmodels.measures.binary import open_risks
 from clinmodels.measures.outcomes import Predictions
-from clinmodels.missing.imputers import Chained, Imputer, MultivariateNormal
+from clinmodels.missing.imputers import Imputer, check_imputer
 from clinmodels.numerics.arrays import Indices, Vector
 from clinmodels.resampling.resamples import Resamples
 from clinmodels.resampling.seeds import settle_seed
@@ -25,7 +25,6 @@ from clinmodels.risk.gaps import at_bedside, averaged, check_gaps, completed
 from clinmodels.risk.models.base import RiskModel, check_model
 from clinmodels.risk.models.predicted import coding_facts
 from clinmodels.risk.predictor import has_column, kinds_given
-from clinmodels.risk.recipe import check_kind
 from clinmodels.risk.responses import response_in
 from clinmodels.validation.evaluation import Evaluation, Reading, Thresholds, checked_thresholds
 from clinmodels.validation.wording import gap_facts
@@ -59,7 +58,7 @@ def evaluate(
     >>> result = cm.evaluate(cm.logistic("low ~ lwt + smoke", data[::2]), data[1::2], by="race")
     """
     check_model(model, "evaluate")
-    check_kind("impute", impute, Chained, MultivariateNormal)
+    check_imputer(impute)
     table = as_table(data)
     centre_of = model._predictor.centres_in(table, kind)
     use = Use(kind or "conditional", at_bedside(gaps, impute))

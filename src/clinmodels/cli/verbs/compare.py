@@ -3,7 +3,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import clinmodels as cm
-from clinmodels.cli.modelling import DEFAULT_IMPUTING, DEFAULT_MODELLING, Imputing, Modelling
+from clinmodels.cli.imputing import DEFAULT_IMPUTING, Imputing
+from clinmodels.cli.modelling import DEFAULT_MODELLING, Modelling
 from clinmodels.cli.models import saved_model
 from clinmodels.cli.output import DEFAULT_OUTPUT, Output
 from clinmodels.cli.reading import DEFAULT_READING, DataFile, Reading

@@ -3,7 +3,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import Group, Parameter
 
 import clinmodels as cm
-from clinmodels.cli.modelling import DEFAULT_IMPUTING, Imputing
+from clinmodels.cli.imputing import DEFAULT_IMPUTING, Imputing
 from clinmodels.cli.models import DEFAULT_OPENING, Kind, Opening
 from clinmodels.cli.numbers import numbers
 from clinmodels.cli.output import DEFAULT_OUTPUT, Output

@@ -1,8 +1,7 @@
+from clinmodels.cli.imputing import DEFAULT_IMPUTING, Imputing
 from clinmodels.cli.modelling import (
-    DEFAULT_IMPUTING,
     DEFAULT_MODELLING,
     FormulaText,
-    Imputing,
     Modelling,
 )
 from clinmodels.cli.models import DEFAULT_SAVING, Saving

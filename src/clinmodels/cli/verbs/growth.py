@@ -1,11 +1,10 @@
-from typing import Annotated, Literal
-
-from cyclopts import Parameter
+from typing import Literal
 
 import clinmodels as cm
+from clinmodels.cli.imputing import DEFAULT_IMPUTING, Imputing
 from clinmodels.cli.output import DEFAULT_OUTPUT, Output
 from clinmodels.cli.reading import DEFAULT_READING, DataFile, Reading
-from clinmodels.cli.repeated import DEFAULT_REPEATED, Repeated, imputer
+from clinmodels.cli.repeated import DEFAULT_REPEATED, Repeated
 from clinmodels.errors import OptionError
 
 
@@ -13,13 +12,10 @@ def growth(
     data: DataFile,
     /,
     *,
-    missing: Annotated[
-        Literal["fiml", "listwise", "chained", "normal"], Parameter(alias="--impute")
-    ] = "fiml",
-    imputations: Annotated[int | None, Parameter(alias="-m")] = None,
-    auxiliary: tuple[str, ...] = (),
+    missing: Literal["fiml", "listwise"] | None = None,
     seed: int | None = None,
     repeated: Repeated = DEFAULT_REPEATED,
+    imputing: Imputing = DEFAULT_IMPUTING,
     reading: Reading = DEFAULT_READING,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
@@ -31,19 +27,13 @@ def growth(
     Parameters
     ----------
     missing
-        Use every value (fiml, the default), use only complete subjects, or impute.
-    imputations
-        The number of imputations (20).
-    auxiliary
-        Further columns that inform the imputations, with commas between.
+        Without --impute: use every value (fiml, the default), or only complete subjects.
     seed
         The seed of the imputations. Without it, one is drawn and shown.
     """
     output.check(data)
-    imputing = missing in ("chained", "normal")
-    if not imputing and (imputations is not None or auxiliary):
-        raise OptionError("--imputations and --auxiliary need --missing chained or normal.")
-    count = 20 if imputations is None else imputations
-    method = imputer(missing, count, auxiliary) if imputing else missing
-    table = reading.read(data)
+    imputer = imputing.imputer()
+    if imputer and missing:
+        raise OptionError(f"--missing {missing} and --impute both deal with the gaps. Give one.")
+    table, method = reading.read(data), imputer or missing or "fiml"
     output.show(cm.latent_growth(table, **repeated.options(), missing=method, seed=seed))

@@ -1,8 +1,5 @@
-from typing import Annotated, Literal
-
-from cyclopts import Parameter
-
 import clinmodels as cm
+from clinmodels.cli.imputing import DEFAULT_IMPUTING, Imputing
 from clinmodels.cli.output import DEFAULT_OUTPUT, Output, checked_path, if_named
 from clinmodels.cli.reading import DEFAULT_READING, DataFile, Reading, items
 from clinmodels.document.files import TABLE_SUFFIXES
@@ -14,20 +11,18 @@ def impute(
     /,
     *,
     out: str | None = None,
-    method: Literal["chained", "normal"] = "chained",
-    imputations: Annotated[int, Parameter(alias="-m")] = 20,
     columns: tuple[str, ...] = (),
     exclude: tuple[str, ...] = (),
-    sweeps: int | None = None,
-    donors: int | None = None,
-    steps: int | None = None,
     original: bool = False,
     seed: int | None = None,
     jobs: int | None = None,
+    imputing: Imputing = DEFAULT_IMPUTING,
     reading: Reading = DEFAULT_READING,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
     """Fill the missing values several times over, and write the completed data sets.
+
+    It uses chained equations, unless `--impute normal`.
 
     Example: `clinmodels impute example:pbc --exclude id --out completed.csv --seed 1`
 
@@ -35,20 +30,10 @@ def impute(
     ----------
     out
         Write the data sets, one below another: .csv or .xlsx.
-    method
-        Chained equations (the default), or a multivariate normal model.
-    imputations
-        The number of completed data sets (20).
     columns
         The columns of the imputation model, with commas between (all that it can hold).
     exclude
         Columns to keep out of the model, such as a patient number.
-    sweeps
-        Chained: the rounds of each chain (10).
-    donors
-        Chained: how many of the nearest rows a number is drawn from (5).
-    steps
-        Normal: the steps of each chain (100).
     original
         Write the incomplete table too, as number 0, for importing into R or Stata.
     seed
@@ -62,13 +47,7 @@ def impute(
     target = checked_path(out, TABLE_SUFFIXES, data)
     if original and target is None:
         raise OptionError("--original adds to the file that --out writes, so give --out FILE too.")
-    given = {"sweeps": sweeps, "donors": donors, "steps": steps}
-    for name, value in given.items():
-        if value is not None and (name == "steps") != (method == "normal"):
-            raise OptionError(f"--{name} doesn't apply to --method {method}.")
-    settings = {name: value for name, value in given.items() if value is not None}
-    kind = cm.Chained if method == "chained" else cm.MultivariateNormal
-    imputer = kind(imputations, auxiliary=(), **settings)
+    imputer = imputing.imputer("chained")
     imputed = cm.impute(
         reading.read(data),
         imputer,

@@ -1,9 +1,8 @@
 import clinmodels as cm
+from clinmodels.cli.imputing import DEFAULT_IMPUTING, Imputing
 from clinmodels.cli.modelling import (
-    DEFAULT_IMPUTING,
     DEFAULT_MODELLING,
     FormulaText,
-    Imputing,
     Modelling,
 )
 from clinmodels.cli.models import DEFAULT_SAVING, Saving

@@ -1,11 +1,12 @@
-from typing import Annotated, Literal
+from typing import Annotated
 
 from cyclopts import Parameter
 
 import clinmodels as cm
+from clinmodels.cli.imputing import DEFAULT_IMPUTING, Imputing
 from clinmodels.cli.output import DEFAULT_OUTPUT, Output, checked_path, if_named
 from clinmodels.cli.reading import DEFAULT_READING, Reading, items
-from clinmodels.cli.repeated import DEFAULT_REPEATED, Repeated, imputer
+from clinmodels.cli.repeated import DEFAULT_REPEATED, Repeated
 from clinmodels.document.files import TABLE_SUFFIXES
 from clinmodels.errors import OptionError
 
@@ -20,19 +21,19 @@ def missingness(
     mar: str = "0.2",
     mnar: str = "0.3",
     withheld: str | None = None,
-    impute: Literal["normal", "chained"] = "normal",
-    imputations: Annotated[int, Parameter(alias="-m")] = 5,
-    auxiliary: tuple[str, ...] = (),
     reps: int = 200,
     seed: int | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     out: str | None = None,
     repeated: Repeated = DEFAULT_REPEATED,
+    imputing: Imputing = DEFAULT_IMPUTING,
     reading: Reading = DEFAULT_READING,
     output: Output = DEFAULT_OUTPUT,
 ) -> None:
     """Compare listwise deletion, FIML and imputation for a growth curve under dropout.
+
+    It imputes from the normal model, unless `--impute chained`.
 
     Example: `clinmodels simulate missingness --reps 100 --seed 1`
 
@@ -46,12 +47,6 @@ def missingness(
         The shares who leave, from the upper half at the last wave (0.3), or none.
     withheld
         A column that decides who leaves under --mnar, in place of the last wave.
-    impute
-        Impute from a multivariate normal model (the default), or by chained equations.
-    imputations
-        The number of imputations (5).
-    auxiliary
-        Further columns that inform the imputations, with commas between.
     reps
         The number of repetitions (200).
     seed
@@ -76,7 +71,7 @@ def missingness(
         mar=_shares("--mar", mar),
         mnar=_shares("--mnar", mnar),
         withheld=withheld,
-        impute=imputer(impute, imputations, auxiliary),
+        impute=imputing.imputer("normal", m=5),
         reps=reps,
         seed=seed,
         n_jobs=jobs,

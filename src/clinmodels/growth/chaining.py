@@ -1,4 +1,4 @@
-"""How long chained equations must run when the columns are repeated measures."""
+"""Chained equations as repeated measures need them: without donors, and run for long enough."""
 
 import math
 from collections.abc import Iterable
@@ -6,13 +6,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from clinmodels.errors import FitError, option
+from clinmodels.errors import FitError, OptionError, option
 from clinmodels.missing.imputers import Chained
 from clinmodels.numerics.arrays import Vector
 from clinmodels.numerics.patterns import Patterns, fit_normal
 
 _DECAYS = 5  # leaves exp(-5), under 1%, of the distance from the start
 _MOST_SWEEPS = 1000
+
+
+def without_donors(imputer: Chained) -> Chained:
+    """Those who drop out are often heading beyond any value that a donor has. Matching would
+    flatten their slopes, and with them the slope's variance and every effect on it."""
+    if imputer.donors not in (0, Chained.donors):
+        raise OptionError(
+            "A growth model's numbers are drawn from their regressions, because matching would "
+            f"flatten the slopes. Leave out {option('donors=', '--donors')}."
+        )
+    return replace(imputer, donors=0)
 
 
 def nested(columns: Iterable[Vector]) -> bool:
@@ -41,6 +52,6 @@ def lengthened(imputer: Chained, patterns: Patterns) -> Chained:
         raise FitError(
             "The columns that are missing together are too closely correlated for chained "
             f"equations to converge in {_MOST_SWEEPS:,} sweeps. Use FIML, or "
-            f"{option('cm.MultivariateNormal()', 'impute from the normal model')}."
+            f"{option('cm.MultivariateNormal()', '--impute normal')}."
         )
     return replace(imputer, sweeps=max(imputer.sweeps, math.ceil(_DECAYS / slowest)))
