@@ -15,7 +15,7 @@ from clinmodels.numerics.arrays import Batch, Indices, Matrix, Vector
 ALL_ROWS = slice(None)
 _BLOCK_CELLS = 130_000  # fewer would suit the cache, but threads would wait longer on each other
 _MOST_PAIR_CELLS = 16_000_000  # 128 MB
-_LEAST_PAIR_BATCH = 6
+_LEAST_PAIR_BATCH, _MOST_PAIRED = 6, 100
 _MOST_BATCH_CELLS = 2_500_000
 
 
@@ -64,7 +64,8 @@ class SharedDesign:
     def gram(self, weights: Batch, rows: slice = ALL_ROWS) -> Batch:
         pair_cells = self.columns.size * (self.width + 1) // 2
         block, kept = self.columns[:, rows], pair_cells <= _MOST_PAIR_CELLS
-        if len(weights) < _LEAST_PAIR_BATCH or not (kept or len(weights) >= self.width / 3):
+        worth_making = self.width <= min(3 * len(weights), _MOST_PAIRED)
+        if len(weights) < _LEAST_PAIR_BATCH or not (kept or worth_making):
             return np.stack([(block * member) @ block.T for member in weights])
         if kept:
             sums = self._pairs[:, rows] @ weights.T

@@ -27,6 +27,7 @@ class Family(ABC):
     """Parameters are the design's columns, the constant first, and then the family's own."""
 
     has_intercept: ClassVar[bool] = True  # if not, the constant's coefficient is held at 0
+    blockwise: ClassVar[bool] = False  # its likelihood never holds all of a member's rows at once
 
     @abstractmethod
     def likelihood(self, design: Design, resamples: Resamples) -> Objective: ...
@@ -61,6 +62,8 @@ class Family(ABC):
 @dataclass(frozen=True)
 class Logistic(Family):
     events: Vector
+
+    blockwise = True
 
     def likelihood(self, design: Design, resamples: Resamples) -> Objective:
         return LogisticLikelihood(design, self.events, resamples.train)

@@ -17,6 +17,7 @@ from clinmodels.risk.engine.tests import Tests
 
 _NO_GAIN = 1e-6  # two separated fits reach the same supremum only this closely
 _LEAST_APPROACHED = 10_000  # rows times columns; with fewer, Newton's method alone is quicker
+_BLOCK_ROWS = 100_000
 
 
 class Fitter:
@@ -38,15 +39,17 @@ class Fitter:
     ) -> None:
         self.family, self.design, self.resamples = family, design, resamples
         self.tolerance, self.firth = tolerance, firth
-        self.size = len(resamples)
-        self.capacity = max(batch_size(resamples.train.shape[1], design.width) // self.sets, 1)
+        self.size, rows = resamples.train.shape
+        self._large = rows * design.width >= _LEAST_APPROACHED
+        if family.blockwise and self.size * self.sets == 1:  # its fits then share all long arrays
+            rows = min(rows, _BLOCK_ROWS)
+        self.capacity = max(batch_size(rows, design.width) // self.sets, 1)
         self.effective_size = family.effective_size(resamples)
         self.each = resamples.repeated(self.sets)
         self.likelihood = family.likelihood(design, self.each)
         self.aliasing = family.aliasing(design, self.each, self.likelihood)
         self.empty = np.insert(family.start(self.each), [1] * (design.width - 1), 0, axis=1)
         self._guide: Solution | None = None
-        self._large = resamples.train.shape[1] * design.width >= _LEAST_APPROACHED
 
     def guided_by(self, guide: Solution) -> Self:
         """With fits starting from the whole sample's fit of all columns."""

@@ -54,7 +54,7 @@ def anova(regression: Regression, kind: str, test: str) -> pd.DataFrame:
         members = np.zeros(len(tested), np.intp)
         if len(members):
             columns = units.columns_of(tested.cumsum(axis=0) > 0)
-            larger = fitter.guided_by(fits.solution).fit(members, columns)
+            larger = fitter.guided_by(fits.solution).fit(members, columns, exact=test == "wald")
     if not tested.any():
         return pd.DataFrame(columns=["df", "chi2", "p"], dtype=float)
     statistic, df, log_p = (

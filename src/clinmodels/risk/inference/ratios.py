@@ -1,7 +1,8 @@
 """Each predictor's effect as a comparison of two patients, in numbers and in words."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -15,13 +16,13 @@ from clinmodels.data.variables import Variable
 from clinmodels.document import cells
 from clinmodels.errors import OptionError, listing, option, suggestion
 from clinmodels.numerics.arrays import Mask, Matrix, Vector
-from clinmodels.risk.engine.cox import Cox
 from clinmodels.risk.engine.replay import Regression
 from clinmodels.risk.inference.contrasts import bare_ratios, contrast_table, final_contrasts
-from clinmodels.risk.sample import Sample
+from clinmodels.risk.inference.patients import patient_rows, typical_values
 
 
 class Change(NamedTuple):
+    predictor: str
     name: str  # of its row
     words: str  # the subject of its sentence
     start: float
@@ -29,66 +30,49 @@ class Change(NamedTuple):
 
 
 def ratio_table(regression: Regression, per: Mapping[str, Any], adjusted: bool) -> pd.DataFrame:
-    sample, typical = regression.sample, typical_values(regression.sample)
-    steps = _steps(sample.terms, per)
-    final = regression.fits.included[0]
-    tables = [bare_ratios([], np.empty(0)).assign(predictor="", sentence="")]
-    for variable in sample.terms.only(final).variables if adjusted else sample.terms.variables:
-        alone = np.array([term.variables == (variable.name,) for term in sample.terms])
-        kept = final if adjusted else alone
-        terms = sample.terms.only(kept)
-        if not len(terms):
-            continue
-        changes = _changes(
-            variable, terms, sample.cohort.values[variable.name], steps.get(variable.name)
-        )
-        starts, ends = (np.array([change[side] for change in changes]) for side in (2, 3))
-        own, kept = (regression, kept) if adjusted else (regression.of_terms(terms), kept[kept])
-        contrasts = patient_rows(own, kept, typical, variable.name, ends)
-        contrasts -= patient_rows(own, kept, typical, variable.name, starts)
-        names = [change.name for change in changes]
-        if adjusted:
-            table = final_contrasts(regression, contrasts, names)
-        else:
-            table = contrast_table(own, own.full, contrasts, names)
-        measure = "hazard" if isinstance(regression.family, Cox) else "odds"
-        where = _held_at(variable, terms, typical)
-        sentences = [
-            _sentence(change.words, row, measure, where)
-            for change, row in zip(changes, table.to_dict("records"), strict=True)
-        ]
-        tables.append(table.assign(predictor=variable.name, sentence=sentences))
-    return pd.concat(tables[1:] or tables)
-
-
-def typical_values(sample: Sample) -> dict[str, float]:
-    """A number's median, and a category's reference level."""
-    typical = {
-        variable.name: variable.codes[0]
-        if variable.levels
-        else float(np.nanquantile(sample.cohort.values[variable.name], 0.5, method="lower"))
-        for variable in sample.terms.variables
-    }
-    parts = [part for term in sample.terms for part in term.components if part.levels]
-    return typical | {part.subject: part.codes[0] for part in parts if part.subject in typical}
-
-
-def patient_rows(
-    regression: Regression, kept: Mask, typical: Mapping[str, float], name: str, values: Vector
-) -> Matrix:
-    """The contrasts that are the linear predictors of typical patients with those values."""
     sample = regression.sample
-    patients = {other: np.full(len(values), value) for other, value in typical.items()}
-    raw = np.stack(list(sample.terms.columns({**patients, name: values})), axis=1)
-    rows = np.zeros((len(values), regression.fitter.empty.shape[1]))
-    rows[:, 0] = 1
-    scaled = (raw - sample.scaling.centre) / sample.scaling.scale
-    rows[:, 1 : sample.width] = np.where(kept @ sample.terms.membership, scaled, 0)
-    if not np.isfinite(rows).all():
-        raise OptionError(
-            f"The model cannot be computed for {name} = {listing(map(cells.exact, values))}."
-        )
-    return rows
+    steps, typical = _steps(sample.terms, per), typical_values(sample)
+    if adjusted:
+        table = partial(final_contrasts, regression)
+        return _ratios(regression, regression.fits.included[0], steps, typical, table)
+    tables = []
+    for variable in sample.terms.variables:
+        alone = np.array([term.variables == (variable.name,) for term in sample.terms])
+        if alone.any():
+            own = regression.of_terms(sample.terms.only(alone))
+            table = partial(contrast_table, own, own.full)
+            tables.append(_ratios(own, alone[alone], steps, typical, table))
+    return pd.concat(tables) if tables else _no_ratios()
+
+
+def _ratios(
+    regression: Regression,
+    kept: Mask,
+    steps: Mapping[str, Any],
+    typical: Mapping[str, float],
+    table_of: Callable[[Matrix, list[str]], pd.DataFrame],
+) -> pd.DataFrame:
+    terms, values = regression.sample.terms.only(kept), regression.cohort.values
+    changes = [
+        change
+        for variable in terms.variables
+        for change in _changes(variable, terms, values[variable.name], steps.get(variable.name))
+    ]
+    if not changes:
+        return _no_ratios()
+    predictors, names, words, *sides = map(list, zip(*changes, strict=True))
+    starts, ends = (patient_rows(regression, kept, typical, predictors, side) for side in sides)
+    table = table_of(ends - starts, names)
+    measure = "odds" if regression.cohort.is_binary else "hazard"
+    sentences = [
+        _sentence(subject, row, measure, _held_at(predictor, terms, typical))
+        for subject, row, predictor in zip(words, table.to_dict("records"), predictors, strict=True)
+    ]
+    return table.assign(predictor=predictors, sentence=sentences)
+
+
+def _no_ratios() -> pd.DataFrame:
+    return bare_ratios([], np.empty(0)).assign(predictor="", sentence="")
 
 
 def _steps(terms: Terms, per: Mapping[str, Any]) -> dict[str, Any]:
@@ -119,7 +103,7 @@ def _changes(variable: Variable, terms: Terms, values: Vector, step: Any) -> lis
             variable.level_of(v) if variable.levels else cells.exact(v) for v in (start, end)
         )
         return Change(
-            f"{name}: {second} vs {first}", f"{name} = {second}, against {first},", start, end
+            name, f"{name}: {second} vs {first}", f"{name} = {second}, against {first},", start, end
         )
 
     if variable.levels:
@@ -136,7 +120,7 @@ def _changes(variable: Variable, terms: Terms, values: Vector, step: Any) -> lis
         return [between(low, high)]
     if all(part.expression.column is not None and not part.knots for part in parts):
         size = cells.exact(step or 1)
-        return [Change(f"{name}: per {size}", f"Each rise of {size} in {name}", 0, step or 1)]
+        return [Change(name, f"{name}: per {size}", f"Each rise of {size} in {name}", 0, step or 1)]
     if step is not None:
         return [between(middle, middle + step)]
     only = parts[0].expression
@@ -148,17 +132,17 @@ def _changes(variable: Variable, terms: Terms, values: Vector, step: Any) -> lis
         results = only.evaluate({name: values})
         if np.isin(results[~np.isnan(results)], (0, 1)).all():  # such as I(age >= 65)
             start, end = (values[np.argmax(results == result)] for result in (0, 1))
-            return [Change(f"{parts[0].subject}: yes vs no", parts[0].subject, start, end)]
+            return [Change(name, f"{parts[0].subject}: yes vs no", parts[0].subject, start, end)]
     return [between(lower, upper) if lower < upper else between(low, high)]
 
 
-def _held_at(variable: Variable, terms: Terms, typical: Mapping[str, float]) -> str:
+def _held_at(name: str, terms: Terms, typical: Mapping[str, float]) -> str:
     """The values of the predictors that this one's effect depends on."""
-    partners = {n for term in terms if variable.name in term.variables for n in term.variables}
+    partners = {n for term in terms if name in term.variables for n in term.variables}
     held = [
         f"{other.name} = {other.level_of(typical[other.name])}"
         for other in terms.variables
-        if other.name in partners - {variable.name}
+        if other.name in partners - {name}
     ]
     return f", where {listing(held)}" if held else ""
 

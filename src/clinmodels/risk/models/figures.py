@@ -19,7 +19,7 @@ from clinmodels.numerics.loess import loess
 from clinmodels.risk.engine.replay import Regression
 from clinmodels.risk.inference.contrasts import final_contrasts
 from clinmodels.risk.inference.hazards import hazards_tests
-from clinmodels.risk.inference.ratios import patient_rows, typical_values
+from clinmodels.risk.inference.patients import patient_rows, typical_values
 from clinmodels.risk.models.describing import ratio_name
 
 if TYPE_CHECKING:
