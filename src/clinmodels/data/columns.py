@@ -55,20 +55,25 @@ def settle_types(
     doubt = decimal is None
     decimal = decimal or _decimal_mark(data, texts, marks)
 
-    columns, grouped = [], []
-    for place, (cells, numbers, found) in enumerate(zip(texts, plain, marks, strict=True)):
-        if numbers is None or (decimal == "," and found.open):
-            if "separator" not in data.attrs:  # only a workbook stores numbers among its text
+    from_workbook = "separator" not in data.attrs  # which stores numbers among its text
+
+    def settled(place: int) -> pd.Series:
+        cells, numbers = texts[place], plain[place]
+        if numbers is None or (decimal == "," and marks[place].open):
+            if from_workbook:
                 cells = pc.replace_substring(cells, STORED_POINT, decimal)
             numbers = _written_numbers(cells, decimal)
-        if place in categorical and numbers is not None and _merges_codes(cells, numbers):
-            numbers = None
-        if numbers is not None and not numbers.count() and cells.null_count < len(cells):
-            numbers = None
-        if found.open and decimal not in found.open and found.shown <= {decimal}:
-            grouped.append(f"{data.columns[place]}")
-        columns.append(_words(cells) if numbers is None else numbers)
+        if numbers is None or (place in categorical and _merges_codes(cells, numbers)):
+            return _words(cells)
+        return numbers if numbers.count() or cells.null_count == len(cells) else _words(cells)
 
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        columns = list(pool.map(settled, range(len(texts))))
+    grouped = [
+        name
+        for name, found in zip(data.columns, marks, strict=True)
+        if found.open and decimal not in found.open and found.shown <= {decimal}
+    ]
     typed = with_columns(data, columns)
     if decimal == "," or grouped or not doubt:
         typed.attrs["decimal"] = decimal

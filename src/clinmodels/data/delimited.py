@@ -102,6 +102,12 @@ def _separator(head: str) -> str:
     return max(_SEPARATORS, key=score)
 
 
+def _count_lines(text: np.ndarray) -> int:
+    """Several times faster than `bytes.count`. The last line needs no line end."""
+    blocks = np.array_split(text[:-1], len(text) // _BLOCK_BYTES + 1)
+    return 1 + sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
+
+
 class _Body:
     """The rows below the header. Arrow parses those of the usual length, and hands back others."""
 
@@ -117,7 +123,7 @@ class _Body:
         list(islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), len(top)))
         start = len(head[: lines.tell()].encode(errors="replace"))
         self.quoted = content.find(b'"', start) >= 0
-        self.lines = content.count(b"\n", start) + (not content.endswith(b"\n"))
+        self.lines = _count_lines(np.frombuffer(content, np.uint8)[start:])
         self.bytes = pa.py_buffer(content)[start:]
         if self.quoted and f'{separator} "' in head:
             # Arrow takes a quote for one only at the very start of a cell.

@@ -78,8 +78,9 @@ def table_below(
 
 
 def empty_rows(columns: list[Cells]) -> Mask:
-    empty = ~_filled(columns[0])
-    for cells in columns[1:]:
+    fullest, *others = sorted(columns, key=lambda cells: cells.null_count)
+    empty = ~_filled(fullest)
+    for cells in others:
         if not empty.any():
             break
         empty[empty] = ~_filled(cells.filter(empty))
