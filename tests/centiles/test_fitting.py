@@ -82,6 +82,18 @@ def test_slipped_decimal_points_are_set_aside_openly(children):
     assert cm.centiles("y ~ age", data.drop([2, 3]), outliers="keep").n == len(data) - 2
 
 
+def test_a_large_sample_is_fitted_whole_and_without_its_wild_value():
+    data = cohort(growth, 25_000, 4)
+    data.loc[0, "y"] *= 100
+    reference, kept = cm.centiles("y ~ age", data, scale=0.5), data.iloc[1:]
+    assert reference.n == len(kept)
+    assert error(reference, growth) < 0.05
+    y, (power, median, spread) = kept["y"], reference.lms(kept).to_numpy().T
+    z = ((y / median) ** power - 1) / (power * spread)
+    rows = power * np.log(y / median) - np.log(y * spread) - z**2 / 2 - np.log(2 * np.pi) / 2
+    assert reference.deviance == pytest.approx(-2 * rows.sum(), rel=1e-9)
+
+
 @pytest.mark.parametrize("formula", ["height ~ age", "y ~ age + height"])
 def test_the_few_infants_of_a_small_sample_are_kept(formula):
     random = np.random.default_rng(1)

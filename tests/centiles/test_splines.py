@@ -8,7 +8,7 @@ from scipy.interpolate import BSpline
 
 from clinmodels.numerics.bsplines import spline_design, spread_knots
 from clinmodels.numerics.roughness import Modes, Smoother
-from clinmodels.numerics.spline_products import SplineProducts
+from clinmodels.numerics.spline_products import PairedBasis, PairedRows
 from clinmodels.reference.likelihood import PAIRS, Likelihood
 
 
@@ -26,12 +26,16 @@ def test_the_tensor_basis_and_its_products_are_scipys(seed, intervals):
     dense = np.array([reduce(np.kron, row) for row in zip(*along, strict=True)])
     np.testing.assert_allclose(spline_design(knots, points).toarray(), dense, atol=1e-12)
 
-    bases = [random.normal(size=(count + 3, count + 1)) for count in intervals]
-    products, design = SplineProducts(knots, points, bases), dense @ reduce(np.kron, bases)
+    bases = [random.normal(size=(count + 3, count + 3)) for count in intervals]
+    rows, paired, design = (
+        PairedRows(knots, points),
+        PairedBasis(bases),
+        dense @ reduce(np.kron, bases),
+    )
     expected = np.einsum("kn,ni,nj->kij", weights, design, design)
-    np.testing.assert_allclose(products.weighted(weights), expected, atol=1e-10)
+    np.testing.assert_allclose(paired.cross_products(rows.sums(weights)), expected, atol=1e-10)
     variances = np.diag(design @ expected[0] @ design.T)
-    np.testing.assert_allclose(products.variances(expected[0]), variances, atol=1e-8)
+    np.testing.assert_allclose(rows.combined(paired.table_of(expected[0])), variances, atol=1e-8)
 
 
 def test_the_strengths_climb_by_the_derivatives_of_the_restricted_likelihood():

@@ -10,7 +10,13 @@ from scipy import sparse
 
 from clinmodels.numerics.arrays import Indices, Matrix, Vector
 
+_PART = 8192  # rows, whose working arrays fit the cache
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(4)  # exact up to degree 7
+
+
+def parts_of(rows: int) -> list[slice]:
+    """There is always one, if only of no rows."""
+    return [slice(start, start + _PART) for start in range(0, max(rows, 1), _PART)]
 
 
 def spread_knots(values: Vector, intervals: int) -> Vector:

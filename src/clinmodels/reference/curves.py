@@ -9,7 +9,7 @@ from scipy import sparse
 
 from clinmodels.document.saved import Form
 from clinmodels.numerics.arrays import Mask, Matrix, Vector
-from clinmodels.numerics.bsplines import evaluate, interval_of, spline_design
+from clinmodels.numerics.bsplines import evaluate, interval_of, parts_of, spline_design
 from clinmodels.reference.distribution import (
     BoxCox,
     CdcTails,
@@ -112,7 +112,8 @@ class Splines(Form):
 
     def linear(self, points: Matrix) -> Matrix:
         """The three splines' values, whether the points are covered or not."""
-        return evaluate(self.design(points), np.array(self.coefficients))
+        coefficients, parts = np.array(self.coefficients), parts_of(points.shape[1])
+        return np.hstack([evaluate(self.design(points[:, part]), coefficients) for part in parts])
 
     def distribution(self, linear: Matrix) -> Distribution:
         if self.model == "normal":

@@ -7,16 +7,15 @@ import pandas as pd
 from scipy import special
 
 from clinmodels.errors import FitError
-from clinmodels.numerics.arrays import Indices, Vector
+from clinmodels.numerics.arrays import Indices, Vector, ratio
 from clinmodels.numerics.distributions import chi2_p
 from clinmodels.reference.fitting import Fitted
 from clinmodels.reference.options import CENTILES
-from clinmodels.reference.smoothing import smooth
+from clinmodels.reference.smoothing import ENOUGH_ROWS, smooth
 
 MOMENTS = ("mean", "variance", "skewness", "kurtosis")
 _LEAST_BAND = 20  # rows, below which the test of kurtosis is not valid
 _FOLDS = 5
-_MOST_ROWS_TO_COMPARE = 20_000
 
 
 def shares_below(z: Vector) -> pd.Series:
@@ -37,14 +36,34 @@ def bands_of(values: Vector, count: int) -> list[Indices]:
 
 def moment_deviates(z: Vector) -> Vector:
     """Four standard normal deviates, if z is standard normal (Royston and Wright 2000)."""
-    from scipy import stats
-
     if np.ptp(z) < 1e-8:
         return np.array([z.mean() * np.sqrt(len(z)), -np.inf, 0.0, 0.0])
     share = 2 / (9 * len(z) - 9)  # Wilson and Hilferty's cube root of a chi-squared
     variance = (np.cbrt(z.var(ddof=1)) - 1 + share) / np.sqrt(share)
-    shape = [test(z).statistic for test in (stats.skewtest, stats.kurtosistest)]
+    centred = z - z.mean()
+    squares = centred * centred / centred.var()
+    skewness, kurtosis = np.mean(squares * centred) / centred.std(), np.mean(squares * squares)
+    shape = _skewness_deviate(skewness, len(z)), _kurtosis_deviate(kurtosis, len(z))
     return np.array([z.mean() * np.sqrt(len(z)), variance, *shape])
+
+
+def _skewness_deviate(skewness: float, n: int) -> float:
+    """D'Agostino's. SciPy has both tests, but takes longer to import them than a chart to fit."""
+    variance = 6 * (n - 2) / ((n + 1) * (n + 3))
+    tails = 3 * (n * n + 27 * n - 70) * (n + 1) * (n + 3) / ((n - 2) * (n + 5) * (n + 7) * (n + 9))
+    excess = np.sqrt(2 * tails - 2) - 2
+    return np.arcsinh(skewness * np.sqrt(excess / 2 / variance)) / np.sqrt(np.log1p(excess) / 2)
+
+
+def _kurtosis_deviate(kurtosis: float, n: int) -> float:
+    """Anscombe and Glynn's. Below the range of their approximation, it is minus infinity."""
+    variance = 24 * n * (n - 2) * (n - 3) / ((n + 1) ** 2 * (n + 3) * (n + 5))
+    standard = (kurtosis - 3 * (n - 1) / (n + 1)) / np.sqrt(variance)
+    skew = 6 * (n * n - 5 * n + 2) / ((n + 7) * (n + 9))
+    skew *= np.sqrt(6 * (n + 3) * (n + 5) / (n * (n - 2) * (n - 3)))
+    df = 6 + 8 / skew * (2 / skew + np.sqrt(1 + 4 / skew**2))
+    chi2 = ratio(1 - 2 / df, max(1 + standard * np.sqrt(2 / (df - 4)), 0.0))
+    return (1 - 2 / (9 * df) - np.cbrt(chi2)) / np.sqrt(2 / (9 * df))
 
 
 def q_tests(fitted: Fitted) -> pd.DataFrame:
@@ -78,7 +97,7 @@ class SecondCovariate:
 def second_covariate(fitted: Fitted) -> SecondCovariate:
     whole, alone = fitted.whole, fitted.first_only
     bic = alone.deviance - whole.deviance - np.log(len(whole.rows)) * (whole.edf - alone.edf)
-    rows = whole.rows.thinned(_MOST_ROWS_TO_COMPARE)
+    rows = whole.rows.thinned(ENOUGH_ROWS)
     folds, gains = np.arange(len(rows)) % _FOLDS, np.zeros(len(rows))
     for fold in range(_FOLDS):
         train, test = rows.take(folds != fold), rows.take(folds == fold)

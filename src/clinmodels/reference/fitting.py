@@ -8,10 +8,12 @@ import numpy as np
 from clinmodels.errors import DataError, OptionError, option
 from clinmodels.numerics.arrays import Vector
 from clinmodels.reference.charts import Chart, FitSummary
+from clinmodels.reference.distribution import Distribution
 from clinmodels.reference.options import Settings
 from clinmodels.reference.outliers import remote, strays, suspects
 from clinmodels.reference.region import covered_band, wild_in_second
 from clinmodels.reference.smoothing import (
+    ENOUGH_ROWS,
     Rows,
     Smooth,
     plain_scale,
@@ -34,8 +36,12 @@ class Fitted:
     wild: int
 
     @cached_property
+    def at_rows(self) -> Distribution:
+        return self.whole.at(self.whole.rows.points)
+
+    @cached_property
     def z(self) -> Vector:
-        return self.whole.at(self.whole.rows.points).z(self.whole.rows.values)
+        return self.at_rows.z(self.whole.rows.values)
 
     def chart(self, group: str | None) -> Chart:
         fit = self.whole.fit
@@ -56,14 +62,13 @@ def fit_chart(rows: Rows, names: list[str], settings: Settings) -> Fitted:
             _check(rows, names, settings)
     response = np.log(rows.values) if settings.model == "lms" else rows.values
     aside = suspects(response) & (not settings.keep_outliers)
-    curves = smooth_on_best_scale(rows.take(~aside), settings)
+    curves = smooth_on_best_scale(rows.take(~aside).thinned(ENOUGH_ROWS), settings)
     if aside.any():
-        wild = aside.copy()
-        wild[aside] = remote(curves, rows.points[0, aside], rows.values[aside])
-        if (wild != aside).any():
-            curves = smooth_on_best_scale(rows.take(~wild), settings)
-        aside = wild
-    whole = curves if len(names) == 1 else _surfaces(rows.take(~aside), curves, settings)
+        aside[aside] = remote(curves, rows.points[0, aside], rows.values[aside])
+    rows = rows.take(~aside)
+    if len(curves.rows) < len(rows):
+        curves = smooth_on_best_scale(rows, settings)
+    whole = curves if len(names) == 1 else _surfaces(rows, curves, settings)
     return Fitted(whole, curves, settings, given - len(whole.rows))
 
 

@@ -34,6 +34,7 @@ class Likelihood:
     power: Vector  # L
     residual: Vector  # ln(y / M)
     spread: Vector  # S
+    log_spread: Vector
     growth: Vector
     z: Vector
     rows: Vector  # the log-likelihoods
@@ -46,7 +47,8 @@ class Likelihood:
             exponent = power * residual
             grown = growth(exponent)
             z = residual * grown / spread
-            return cls(power, residual, spread, grown, z, exponent - log_spread - z * z / 2)
+            rows = exponent - log_spread - z * z / 2
+        return cls(power, residual, spread, log_spread, grown, z, rows)
 
     def derivatives(self) -> tuple[Matrix, Matrix]:
         """The scores (3, n) and the observed information (6, n)."""
@@ -65,9 +67,9 @@ class Likelihood:
         ]
         return np.array(scores), np.array(observed)
 
-    def expected(self) -> Matrix:
-        """The expected information (6, n), to Cole and Green's order in L·S."""
+    def expected(self, mixed: bool) -> Matrix:
+        """The expected information (3, n) or (6, n), to Cole and Green's order in L·S."""
         spread, ones = self.spread, np.ones_like(self.z)
-        skew = np.clip(self.power * spread, -_MOST_SKEW, _MOST_SKEW)
-        own = [1.75 * spread * spread, (1 + 2 * skew * skew) / (spread * spread), 2 * ones]
-        return np.array([*own, -ones / 2, skew * spread, 2 * skew / spread])
+        skew, variance = (self.power * spread).clip(-_MOST_SKEW, _MOST_SKEW), spread * spread
+        own = [1.75 * variance, (1 + 2 * skew * skew) / variance, 2 * ones]
+        return np.array([*own, -ones / 2, skew * spread, 2 * skew / spread] if mixed else own)

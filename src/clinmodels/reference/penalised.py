@@ -8,12 +8,13 @@ import numpy as np
 from scipy.linalg import lapack
 
 from clinmodels.errors import FitError
-from clinmodels.numerics.arrays import Matrix, Vector
-from clinmodels.numerics.bsplines import evaluate, interval_of, spline_design, spread_knots
-from clinmodels.numerics.cholesky import inverse_of_root, lower_root
+from clinmodels.numerics.arrays import Batch, Matrix, Vector
+from clinmodels.numerics.bsplines import interval_of, spread_knots
+from clinmodels.numerics.cholesky import inverse, inverse_of_root, lower_root
 from clinmodels.numerics.roughness import Modes, Smoother
-from clinmodels.numerics.spline_products import SplineProducts
-from clinmodels.reference.likelihood import PAIRS, Likelihood
+from clinmodels.numerics.spline_products import PairedBasis
+from clinmodels.reference.likelihood import PAIRS
+from clinmodels.reference.sums import Derivatives, Sums, split_rows
 
 Edf = Sequence[Sequence[float | None]]  # for L, M and S, then by covariate; None is automatic
 
@@ -69,16 +70,6 @@ def _undetermined() -> FitError:
     )
 
 
-def _noise(scores: Matrix, observed: Matrix, expected: Matrix) -> tuple[Vector, Vector]:
-    """The observed information over the expected, and the scores' variance over the observed.
-
-    Heavy tails make L and S noisier than the model expects. Unless that is allowed for, the noise
-    is taken for structure.
-    """
-    curvatures = np.maximum((observed[:3] / expected[:3]).mean(axis=1), 1.0)
-    return curvatures, np.maximum((scores**2 / expected[:3]).mean(axis=1) / curvatures, 1.0)
-
-
 class _Search:
     """Newton's method on all coefficients at once, with the strengths tuned between its steps.
 
@@ -92,9 +83,8 @@ class _Search:
         modes = [Modes.on(along) for along in knots]
         smoothers = {k: Smoother(modes, edf[k], shrink_slopes=k == 0) for k in range(not skewed, 3)}
         self.knots, self.response, self.smoothers = knots, response, smoothers
-        self.design = spline_design(knots, points)
-        self.transposed = self.design.T
-        self.products = SplineProducts(knots, points, [mode.coefficients for mode in modes])
+        self.parts = split_rows(knots, points, response)
+        self.paired = PairedBasis([mode.coefficients for mode in modes])
         ends = np.cumsum([0, *(smoother.basis.shape[1] for smoother in smoothers.values())])
         self.blocks = {k: slice(*pair) for k, pair in zip(smoothers, pairwise(ends), strict=True)}
         self.estimates = np.zeros(ends[-1])
@@ -104,23 +94,23 @@ class _Search:
     def run(self, adjusted: bool) -> PenalisedFit:
         decrement, unsettled, tunings = np.inf, np.inf, 0
         for iteration in range(_MOST_ITERATIONS):
-            scores, observed = self.current.derivatives()
-            expected, tuning = self.current.expected(), tunings < _MOST_TUNINGS
-            own = self._own_information(expected) if tuning else {}
+            tuning = tunings < _MOST_TUNINGS
+            own = self._own_information() if tuning else {}
             if adjusted and tuning:
-                self.spent = self._spent(expected[1], own[1])
-            scores[2] += self.spent
-            gradient = np.concatenate([self._totals(scores[k], k) for k in self.smoothers])
+                self.spent = self._spent(own[1])
+            found = self.current.derivatives(self.spent)
+            gradient = np.concatenate(
+                [found.gradient[k] @ s.basis for k, s in self.smoothers.items()]
+            )
             if not tuning:
                 unsettled = 0.0
             elif tunings or iteration > 5 or decrement < _NEAR * len(self.response):
-                noise = _noise(scores, observed, expected)
-                unsettled = self._tune(own, gradient, *noise, late=unsettled < _LATE)
+                unsettled = self._tune(own, gradient, found, late=unsettled < _LATE)
                 tunings = tunings + 1 if unsettled > _TUNED else _MOST_TUNINGS
             try:
-                root = lower_root(self._penalised_information(observed))
+                root = self._root(found.observed)
             except np.linalg.LinAlgError:
-                root = lower_root(self._penalised_information(expected))
+                root = self._root(self.current.expected(mixed=True))
             gradient -= self._pull(self.estimates)
             step = lapack.dpotrs(root, gradient, lower=True)[0]
             decrement = float(step @ gradient)
@@ -132,63 +122,58 @@ class _Search:
     def _begin(self) -> None:
         """A least-squares median, a constant S and L = 0."""
         median, level = self.smoothers[1], self.response.mean()
-        information = self.products.weighted(np.ones((1, len(self.response))))[0]
-        information = information[median.kept][:, median.kept]
+        self.estimates[self.blocks[1].start] = level
+        self.current = self._sums(self.estimates)  # with S = 1, every row has the weight 1
+        information = self._own_information()[1]
         median.begin(information, _STARTING_EDF[1])
-        totals = self._totals(self.response - level, 1)
-        self.estimates[self.blocks[1]] = np.linalg.solve(information + median.penalty, totals)
-        self.estimates[self.blocks[1].start] += level
-        spread = np.std(self._likelihood(self.estimates).residual)
+        totals = sum(part.transposed @ (part.response - level) for part in self.parts)
+        self.estimates[self.blocks[1]] += inverse(information + median.penalty) @ (
+            totals @ median.basis
+        )
+        spread = np.std(self._sums(self.estimates).residuals())
         if not spread > 1e-9 * self.response.std():
             raise _undetermined()
         self.estimates[self.blocks[2].start] = np.log(spread)
-        self.current = self._likelihood(self.estimates)
-        for k, own in self._own_information(self.current.expected()).items():
+        self.current = self._sums(self.estimates)
+        for k, own in self._own_information().items():
             self.smoothers[k].begin(own, _STARTING_EDF[k])
 
-    def _spent(self, weights: Vector, information: Matrix) -> Vector:
+    def _spent(self, information: Matrix) -> Vector:
         """Each row's unusual leverage on M, which adds that much of ln S to its log-likelihood.
 
         M can pass through a lone row, and plain likelihood then rises without end as S shrinks
         there. Restricted likelihood does not.
         """
-        median = self.smoothers[1]
-        leverages = weights * self.products.variances(median.covariance(information))
+        covariance = self.paired.table_of(self.smoothers[1].covariance(information))
+        leverages = self.current.leverages(covariance)
         return np.maximum(leverages - _USUAL_LEVERAGE, 0) / (1 - _USUAL_LEVERAGE)
 
     def _tune(
-        self,
-        information: dict[int, Matrix],
-        gradient: Vector,
-        curvatures: Vector,
-        dispersions: Vector,
-        late: bool,
+        self, information: dict[int, Matrix], gradient: Vector, found: Derivatives, late: bool
     ) -> float:
         unsettled = 0.0
         for k, own in information.items():
-            smoother, block, curved = self.smoothers[k], self.blocks[k], curvatures[k] * own
+            smoother, block, curved = self.smoothers[k], self.blocks[k], found.curvatures[k] * own
             totals = curved @ self.estimates[block] + gradient[block]
             unsettled += smoother.hold_edf(own)
-            unsettled += smoother.improve(curved, totals, dispersions[k], late)
+            unsettled += smoother.improve(curved, totals, found.dispersions[k], late)
         return unsettled
 
     def _advance(self, step: Vector) -> None:
         """Halve the step until the penalised likelihood does not fall."""
 
-        def height(found: Likelihood, estimates: Vector) -> float:
-            adjusted = found.rows.sum() + self.spent @ np.log(found.spread)
-            return adjusted - estimates @ self._pull(estimates) / 2
+        def height(found: Sums, estimates: Vector) -> float:
+            return found.log_likelihood(self.spent) - estimates @ self._pull(estimates) / 2
 
         before = height(self.current, self.estimates)
-        slack = 1e-11 * (abs(before) + len(self.response))
+        least = before - 1e-11 * (abs(before) + len(self.response))
         for _ in range(_MOST_HALVINGS):
             trial = self.estimates + step
-            found = self._likelihood(trial)
+            found = self._sums(trial)
             with np.errstate(all="ignore"):
-                after = height(found, trial)
-            if after >= before - slack and found.spread.min() > _COLLAPSE * found.spread.max():
-                self.estimates, self.current = trial, found
-                return
+                if height(found, trial) >= least and found.spread_ratio() > _COLLAPSE:
+                    self.estimates, self.current = trial, found
+                    return
             step = step / 2
         raise _undetermined()
 
@@ -198,37 +183,32 @@ class _Search:
             [s.penalty @ estimates[self.blocks[k]] for k, s in self.smoothers.items()]
         )
 
-    def _likelihood(self, estimates: Vector) -> Likelihood:
-        return Likelihood.at(self.response, evaluate(self.design, self._coefficients(estimates)))
+    def _sums(self, estimates: Vector) -> Sums:
+        return Sums(self.parts, self._coefficients(estimates))
 
     def _coefficients(self, estimates: Matrix) -> Matrix:
-        coefficients = np.zeros((3, self.design.shape[1], *estimates.shape[1:]))
+        coefficients = np.zeros((3, len(self.smoothers[1].basis), *estimates.shape[1:]))
         for k, smoother in self.smoothers.items():
             coefficients[k] = smoother.basis @ estimates[self.blocks[k]]
         return coefficients
 
-    def _totals(self, values: Vector, k: int) -> Vector:
-        return (self.transposed @ values) @ self.smoothers[k].basis
-
-    def _own_information(self, weights: Matrix) -> dict[int, Matrix]:
-        products = self.products.weighted(weights[:3])
+    def _own_information(self) -> dict[int, Matrix]:
+        products = self.paired.cross_products(self.current.expected(mixed=False))
         return {k: products[k][s.kept][:, s.kept] for k, s in self.smoothers.items()}
 
-    def _penalised_information(self, weights: Matrix) -> Matrix:
-        """Only the upper triangle is filled."""
-        information = np.zeros((len(self.estimates),) * 2)
-        for (j, k), product in zip(PAIRS, self.products.weighted(weights), strict=True):
+    def _root(self, sums: Batch) -> Matrix:
+        """Of the penalised information."""
+        upper = np.zeros((len(self.estimates),) * 2)
+        for (j, k), product in zip(PAIRS, self.paired.cross_products(sums), strict=True):
             if j in self.smoothers:
                 first, second = self.smoothers[j], self.smoothers[k]
                 block = product[first.kept][:, second.kept]
-                information[self.blocks[j], self.blocks[k]] = (
-                    block + first.penalty if j == k else block
-                )
-        return information
+                upper[self.blocks[j], self.blocks[k]] = block + first.penalty if j == k else block
+        return lower_root(upper)
 
     def _result(self, root: Matrix) -> PenalisedFit:
         edf, along = np.zeros(3), np.zeros((3, len(self.knots)))
-        for k, own in self._own_information(self.current.expected()).items():
+        for k, own in self._own_information().items():
             edf[k] = self.smoothers[k].edf(own)
             along[k] = [self.smoothers[k].edf_along(own, place) for place in range(len(self.knots))]
         return PenalisedFit(
@@ -237,5 +217,5 @@ class _Search:
             self._coefficients(inverse_of_root(root).T),
             edf,
             along,
-            float(-2 * self.current.rows.sum()),
+            -2 * float(self.current.log_likelihood(np.zeros_like(self.spent))),
         )

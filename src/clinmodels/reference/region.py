@@ -7,13 +7,12 @@ from clinmodels.numerics.arrays import Mask
 from clinmodels.reference.curves import Band, Scale
 from clinmodels.reference.options import Settings
 from clinmodels.reference.outliers import remote, suspects
-from clinmodels.reference.smoothing import Rows, Smooth, smooth, smooth_on_best_scale
+from clinmodels.reference.smoothing import ENOUGH_ROWS, Rows, Smooth, smooth, smooth_on_best_scale
 
 _NODES = 101
 _USUAL_REACH = 4.0  # in SDs
 _STRAYS = 0.001  # the share of rows on each side that may be left beyond the usual reach
 _MARGIN = 0.05  # in SDs
-_MOST_ROWS = 20_000
 _NORMAL = Settings([[None]] * 3, "power", "normal", keep_outliers=True)
 
 
@@ -40,7 +39,7 @@ def covered_band(rows: Rows, first: Scale) -> Band:
 
 
 def _second_by_first(rows: Rows, scale: Scale | None) -> Smooth:
-    pairs = Rows(rows.points[:1], rows.points[1]).thinned(_MOST_ROWS)
+    pairs = Rows(rows.points[:1], rows.points[1]).thinned(ENOUGH_ROWS)
     try:
         return smooth(pairs, [scale], _NORMAL) if scale else smooth_on_best_scale(pairs, _NORMAL)
     except FitError:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from clinmodels.reference.penalised import PenalisedFit, fit_penalised
 _POWERS = ((0.7, 0.5, 0.35, 0.2), (1.5, 2.0))  # each is tried in turn for as long as it helps
 _EDF_COST = 3.0  # in deviance: between AIC's 2 and the 3.84 of a test
 _CLEAR_GAIN = 3.0  # by which a scale must beat a simpler one
-_MOST_ROWS_TO_CHOOSE = 20_000
+ENOUGH_ROWS = 20_000  # to choose a scale, to judge a wild value, or to compare two fits
 _WIGGLE = 0.02  # the share of its rise by which a median may fall back and count as monotone
 
 
@@ -57,9 +56,11 @@ class Smooth:
     def criterion(self) -> float:
         return self.fit.deviance + _EDF_COST * self.edf
 
-    @cached_property
+    @property
     def deviance(self) -> float:
-        return float(self.at(self.rows.points).deviances(self.rows.values).sum())
+        """With the terms that the fit leaves out: the constant, and the Jacobian of ln y."""
+        jacobian = np.log(self.rows.values).sum() if self.curves.model == "lms" else 0.0
+        return float(self.fit.deviance + len(self.rows) * np.log(2 * np.pi) + 2 * jacobian)
 
     def at(self, points: Matrix) -> Distribution:
         """Whether the points are covered or not."""
@@ -91,7 +92,7 @@ def smooth_on_best_scale(rows: Rows, settings: Settings) -> Smooth:
     if settings.scale == "original" or not isinstance(settings.scale, str):
         power = 1.0 if isinstance(settings.scale, str) else float(settings.scale)
         return smooth(rows, [plain_scale(rows.points[0], power)], settings)
-    few = rows.thinned(_MOST_ROWS_TO_CHOOSE)
+    few = rows.thinned(ENOUGH_ROWS)
     best = _best_power(few, settings)
     if settings.scale == "rescaled":
         best = _rescaled(best, settings)

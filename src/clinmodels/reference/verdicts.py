@@ -76,9 +76,8 @@ def _cautions(fitted: Fitted, covariate: str) -> list[str]:
         sentences.append(
             f"No row has {covariate} between {low} and {high}, so the curves there are a guess."
         )
-    found = fitted.whole.at(rows.points)
     outer = special.ndtri(np.array([[CENTILES[0]], [CENTILES[-1]]]) / 100)
-    if (lacking := np.isnan(found.value(outer)).any(axis=0)).any():
+    if (lacking := np.isnan(fitted.at_rows.value(outer)).any(axis=0)).any():
         ends = dict.fromkeys(map(cells.significant, first[lacking][[0, -1]]))
         sentences.append(
             f"For {plural(int(lacking.sum()), 'row')} at {covariate} {' to '.join(ends)}, "
