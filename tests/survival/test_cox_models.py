@@ -204,3 +204,13 @@ def test_a_horizon_past_follow_up_is_refused_later_too(model):
         model.predict(GBSG, horizon=9)
     with pytest.raises(cm.OptionError, match="horizon, 3, is past the longest follow-up, 2"):
         cm.evaluate(model, GBSG[GBSG.years <= 2])
+
+
+@pytest.mark.parametrize("horizon", [None, 730])
+def test_recalibrating_the_baseline_alone_restores_a_wrong_one(horizon):
+    formula = "Surv(rfstime, status) ~ age + nodes"
+    fitted = cm.cox(formula, GBSG, horizon=1826)
+    survival = {730: 0.99, 1826: 0.9}
+    wrong = cm.published(formula, fitted.coefficients["estimate"], baseline_survival=survival)
+    updated = cm.recalibrate(wrong, GBSG, slope=False, horizon=horizon)
+    assert_allclose(updated.predict(GBSG), fitted.predict(GBSG, horizon=horizon), rtol=1e-8)

@@ -134,6 +134,7 @@ def cohort_for(
     horizon: float | None,
     cluster: str | None,
     imputer: Imputer | None,
+    need_centre: bool = False,
 ) -> Cohort:
     predictor = model._predictor
     if cluster is None and predictor.centres and has_column(data, predictor.centres.name):
@@ -145,7 +146,7 @@ def cohort_for(
         predictor.values_in(data),
         horizon=predictor.settle_horizon(horizon),
         clusters=None if cluster is None else Clusters.read(data, cluster),
-        need_centre=False,
+        need_centre=need_centre,
         imputer=imputer,
     )
     check_gaps(cohort)
