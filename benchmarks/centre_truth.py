@@ -52,8 +52,12 @@ def trial(
 
 def corrections(samples: int = 100) -> None:
     """The mean true C, and each estimate's mean error."""
-    schemes = {"bootstrap": cm.Bootstrap(100), "folds": cm.KFold(5)}
-    print("| Centres | Intercepts | Unit | Truth | Apparent | Bootstrap | 5 folds | Largest SE |")
+    schemes = {
+        "bootstrap": cm.Bootstrap(100),
+        ".632+": cm.Bootstrap(100, method=".632+"),
+        "folds": cm.KFold(5),
+    }
+    print("| Centres | Intercepts | Unit | Truth | Apparent | Bootstrap | .632+ | 5 folds | SE |")
     shapes = [(5, 100), (20, 40), (50, 12), (120, 5)]
     for (centres, each), intercepts in itertools.product(shapes, ["random", "fixed"]):
         trials = [trial(seed, centres, each, intercepts, schemes) for seed in range(samples)]
@@ -77,6 +81,22 @@ def pooling(rows: int = 300_000) -> None:
         print(f"| {each:,} | {data['y'].mean() * each:.0f} | {cells} |", flush=True)
 
 
+def coverage(samples: int = 300) -> None:
+    """How often a test part of 10 whole centres has the truth of new centres in its intervals."""
+    names = ["c_statistic", "calibration_slope", "calibration_intercept"]
+    hits = []
+    for seed in range(samples):
+        random = np.random.default_rng(seed)
+        data = patients(random, SD * random.normal(size=20), 200)
+        check = cm.validate(cm.logistic(FORMULA, data, cluster="centre"), cm.Split(0.5), seed=seed)
+        fresh = patients(random, SD * random.normal(size=_TEST_ROWS), 1).drop(columns="centre")
+        truth = cm.evaluate(check.model, fresh).measures["estimate"][names]
+        tables = (check.measures.loc[names], check.evaluation.measures.loc[names])
+        hits.append([(table["lower"] < truth) & (truth < table["upper"]) for table in tables])
+    print(pd.DataFrame(np.mean(hits, axis=0), ["With the jackknife", "Without"], names).round(2))
+
+
 if __name__ == "__main__":
+    coverage()
     pooling()
     corrections()

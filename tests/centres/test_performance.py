@@ -18,7 +18,8 @@ from clinmodels.document.figures import figure_bytes
 from clinmodels.document.plain import render_dict
 from clinmodels.document.text import render_text
 from clinmodels.measures.binary import BinaryOutcome
-from clinmodels.measures.centres import CENTRE_MEASURES, CentrePerformance, within_centre_c
+from clinmodels.measures.by_centre import within_centre_c
+from clinmodels.measures.centres import CENTRE_MEASURES, CentrePerformance
 from clinmodels.measures.outcomes import Predictions
 from clinmodels.numerics.designs import SharedDesign
 from clinmodels.numerics.logistic import LogisticLikelihood

@@ -8,8 +8,9 @@ import pandas as pd
 from clinmodels.data.cells import as_categories
 from clinmodels.data.numerals import numbers_in
 from clinmodels.data.spellings import level_key
-from clinmodels.data.tables import column_of
+from clinmodels.data.tables import codes_of, column_name, column_of
 from clinmodels.data.variables import Variable, read_variable
+from clinmodels.errors import DataError
 from clinmodels.numerics.arrays import Indices
 
 
@@ -53,8 +54,17 @@ def known_centres(centres: Variable, data: pd.DataFrame) -> Indices:
     names = {level_key(name): place for place, name in enumerate(ours)}
     names |= {name: place for place, name in enumerate(ours)}
     codes = {code: place for place, code in enumerate(centres.codes)} if centres.coded else {}
-    places = [
-        names.get(name, names.get(level_key(name), codes.get(number, -1)))
-        for name, number in zip(theirs.categories, numbers_in(theirs.categories), strict=True)
-    ]
-    return np.array([*places, -1], np.intp)[theirs.codes]
+    labelled = codes_of(data, column_name(data, centres.name))
+    pairs = list(zip(theirs.categories, numbers_in(theirs.categories), strict=True))
+    by_name = np.array([names.get(n, names.get(level_key(n), -1)) for n, _ in pairs], np.intp)
+    by_code = np.array([codes.get(labelled.get(n, number), -1) for n, number in pairs], np.intp)
+    if not labelled and (clash := (by_name >= 0) & (by_code >= 0) & (by_name != by_code)).any():
+        if (by_name < 0).sum() == (by_code < 0).sum():
+            place = int(clash.argmax())
+            raise DataError(
+                f"{centres.name} = {theirs.categories[place]} is both the name of one of the "
+                f"model's centres and the code of centre {ours[by_code[place]]}. Give a file with "
+                "the value labels."
+            )
+        by_name = by_code = min(by_name, by_code, key=lambda places: (places < 0).sum())
+    return np.append(np.where(by_name < 0, by_code, by_name), -1)[theirs.codes]

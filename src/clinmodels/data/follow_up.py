@@ -78,11 +78,16 @@ def check_horizon(time: Vector, horizon: object) -> None:
     if isinstance(horizon, bool) or not isinstance(horizon, Real) or not float(horizon) > 0:
         raise OptionError(f"{name} must be a positive time, not {horizon!r}.")
     longest = np.fmax.reduce(time, initial=0)
-    if float(horizon) > longest:
+    if float(horizon) > longest * (1 + _ROUNDING):
         raise OptionError(
             f"The horizon, {float(horizon):.15g}, is past the longest follow-up, {longest:.15g}. "
             f"Choose an earlier {name}, in the same unit as the times."
         )
+
+
+def snapped_to(horizon: float, time: Vector) -> Vector:
+    """Times that miss the horizon only by rounding, made equal to it."""
+    return np.where(np.abs(time - horizon) <= _ROUNDING * time.max(), horizon, time)
 
 
 def _with_ties(time: Vector) -> Vector:

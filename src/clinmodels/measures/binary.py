@@ -52,6 +52,12 @@ class BinaryOutcome:
         events = counts @ self.events
         return (events > 0) & (events < counts.sum(axis=1))
 
+    def reaches(self, counts: Batch) -> Mask:
+        return np.ones(len(counts), bool)
+
+    def by_horizon(self) -> Vector:
+        return self.events
+
     def measure(
         self, predictions: Predictions, weightings: Sequence[Weighting], finite: Mask
     ) -> list[Measures]:

@@ -1,12 +1,12 @@
 """What a reader is told of performance by centre. It stays short however many there are."""
 
-import numpy as np
 import pandas as pd
 
 from clinmodels.document import cells
 from clinmodels.document.blocks import Block, Paragraph, Table
 from clinmodels.errors import listing
 from clinmodels.measures.outcomes import MEASURE_LABELS
+from clinmodels.numerics.arrays import Vector
 
 _SHORT = {"c_statistic": "C", "calibration_intercept": "intercept", "calibration_slope": "slope"}
 _MOST_SHOWN = 15  # centres; with more, their table is data only
@@ -15,8 +15,13 @@ _FEW = 5  # centres, below which the spread between them is hardly known
 
 
 def performance_blocks(
-    table: pd.DataFrame, pooled: pd.DataFrame, undefined: pd.DataFrame, too_narrow: list[str]
+    table: pd.DataFrame,
+    pooled: pd.DataFrame,
+    undefined: pd.DataFrame,
+    too_narrow: list[str],
+    rarer: Vector,
 ) -> list[Block]:
+    """`rarer` counts each centre's events, by any horizon, or its non-events if they are fewer."""
     pooled_columns = [
         cells.number_column("Pooled", "estimate"),
         cells.interval_column(),
@@ -39,7 +44,6 @@ def performance_blocks(
     )
     if pooled["centres"].min() < _FEW:
         method += f" With under {_FEW} centres, tau and that interval are very uncertain."
-    rarer = np.minimum(table["events"], table["n"] - table["events"])
     if rarer @ rarer < _FEW_EVENTS * rarer.sum():  # the mean, with centres weighted as in the pool
         method += (
             f" Centres with under {_FEW_EVENTS} events or non-events, as is typical here, make the "

@@ -10,7 +10,7 @@ import pandas as pd
 from clinmodels.document.blocks import Block, Plot
 from clinmodels.measures.assessment import Estimate
 from clinmodels.measures.binary import BinaryOutcome
-from clinmodels.measures.by_centre import centre_calibration, centre_concordance, within_centre_c
+from clinmodels.measures.by_centre import centre_calibration, centre_concordance
 from clinmodels.measures.centre_blocks import performance_blocks
 from clinmodels.measures.outcomes import Outcome, Predictions
 from clinmodels.numerics.arrays import Batch, Indices, Mask, Vector
@@ -23,8 +23,6 @@ from clinmodels.numerics.segments import Centres
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-__all__ = ["CENTRE_MEASURES", "CentrePerformance", "within_centre_c"]
 
 CENTRE_MEASURES = ("c_statistic", "calibration_intercept", "calibration_slope")
 _POOLED = ["estimate", "lower", "upper", "tau", "i2", "prediction_lower", "prediction_upper"]
@@ -80,7 +78,9 @@ class CentrePerformance:
         return pd.concat(parts, ignore_index=True)
 
     def blocks(self) -> list[Block]:
-        return performance_blocks(self.table, self.pooled, self.undefined, self._too_narrow)
+        early = self._centres.sums(self._outcome.by_horizon())
+        rarer = np.minimum(early, self._centres.sizes - early)
+        return performance_blocks(self.table, self.pooled, self.undefined, self._too_narrow, rarer)
 
     def forest(self) -> "Figure":
         from clinmodels.measures.centre_figures import forest_figure
@@ -124,12 +124,11 @@ class CentrePerformance:
         return dict(zip(CENTRE_MEASURES, found, strict=True))
 
     def _assess_each(self) -> Batch:
-        linear, risks = self._predictions.linear, self._predictions.risks
-        found = np.full((len(CENTRE_MEASURES), 2, len(linear), self._centres.count), np.nan)
+        sets = len(self._predictions.linear)
+        found = np.full((len(CENTRE_MEASURES), 2, sets, self._centres.count), np.nan)
         for centre in np.flatnonzero((self._events > 0) & (self._centres.sizes > 1)):
             rows = self._centres.rows(int(centre))
-            own = Predictions(linear[:, rows], None if risks is None else risks[:, rows])
-            assessed = self._outcome.take(rows).assess(own)
+            assessed = self._outcome.take(rows).assess(self._predictions.take(rows))
             found[..., centre] = [assessed.concordance, assessed.intercept, assessed.slope]
         return found
 

@@ -67,6 +67,12 @@ class Outcome(Protocol):
     def informative(self, counts: Batch) -> Mask:
         """Whether a model can be fitted to each resample."""
 
+    def reaches(self, counts: Batch) -> Mask:
+        """Whether each resample follows someone for as long as the predictions look ahead."""
+
+    def by_horizon(self) -> Vector:
+        """1 for each row whose event comes within that time, else 0."""
+
     def measure(
         self, predictions: Predictions, weightings: Sequence[Weighting], finite: Mask
     ) -> list[Measures]:

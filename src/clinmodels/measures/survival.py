@@ -57,6 +57,12 @@ class SurvivalOutcome:
         outlasts = (self.time > first) | ((self.time == first) & (self.events == 0))
         return (first[:, 0] <= self.horizon) & (held & outlasts).any(axis=1)
 
+    def reaches(self, counts: Batch) -> Mask:
+        return np.logical_or.reduce(counts[:, self.time >= self.horizon], axis=1)
+
+    def by_horizon(self) -> Vector:
+        return self.events * (self.time <= self.horizon)
+
     def measure(
         self, predictions: Predictions, weightings: Sequence[Weighting], finite: Mask
     ) -> list[Measures]:

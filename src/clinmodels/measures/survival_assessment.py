@@ -139,6 +139,8 @@ class SurvivalAssessment(Assessment):
         }
 
     def _joint_intercept(self) -> Estimate:
+        if np.isnan(self.observed):
+            return Estimate(*np.full((2, len(self._linear)), np.nan))
         fits = [recalibration(own[None], self._sets, self.horizon) for own in self._linear]
         found = [(np.nan, np.nan) if fit is None else (fit[0][0], fit[1][0, 0]) for fit in fits]
         return Estimate(*np.transpose(found))

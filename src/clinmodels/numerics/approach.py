@@ -12,7 +12,6 @@ import numpy as np
 from clinmodels.numerics.arrays import Batch, Indices, Mask, Vector, ratio
 from clinmodels.numerics.newton import (
     LONGEST_STEP,
-    NEGLIGIBLE_STEP,
     RESAMPLE_TOLERANCE,
     Objective,
     Solution,
@@ -22,6 +21,7 @@ from clinmodels.numerics.newton import (
 _MOST_STEPS = 12
 _LEAST_GAIN = 4  # the factor by which each step must cut the decrement, on average
 _HANDOVER = 1e-3  # a decrement whose step leaves Newton's method only to confirm the answer
+_LAST_STEP = 1e-5  # it leaves an error of about a millionth of a standardised coefficient
 
 
 class Sloped(Objective, Protocol):
@@ -83,7 +83,7 @@ def _approach(
         if exact:
             done = nearer & (decrement < _HANDOVER) & (length < LONGEST_STEP)
         else:
-            done = nearer & (decrement < RESAMPLE_TOLERANCE) & (length < NEGLIGIBLE_STEP)
+            done = nearer & (decrement < RESAMPLE_TOLERANCE) & (length < _LAST_STEP)
         found[active[nearer]] = position[nearer]
         found[active[done]] += step[done]
         arrived[active[done]] = True
@@ -110,6 +110,6 @@ def _updated(covariance: Batch, step: Batch, fall: Batch, rescale: bool) -> Batc
     mapped = np.matvec(covariance, fall)
     excess = ratio(np.vecdot(mapped, fall)[:, None], curvature)
     if rescale:  # as for a part of the sample, or a model that explains much less
-        covariance, mapped, excess = covariance / excess[:, :, None], mapped / excess, 1.0
+        covariance, mapped, excess = covariance / excess[:, :, None], mapped / excess, np.ones(1)
     other = ((1 + excess) / 2 * step - mapped) / curvature
     return covariance + np.stack([step, other], axis=2) @ np.stack([other, step], axis=1)

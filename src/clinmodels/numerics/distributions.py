@@ -9,6 +9,16 @@ from clinmodels.numerics.arrays import Batch
 Z_95 = 1.959963984540054
 
 
+def t_95(df: ArrayLike) -> Batch:
+    """The multiple of a standard error that makes a 95% interval."""
+    return special.stdtrit(df, 0.975)
+
+
+def t_p(statistic: ArrayLike, df: ArrayLike) -> Batch:
+    """Two-sided."""
+    return 2 * special.stdtr(df, -np.abs(statistic))
+
+
 def chi2_p(statistic: ArrayLike, df: ArrayLike) -> Batch:
     """The upper tail; 1 where there is nothing to test."""
     statistic, df = np.broadcast_arrays(np.maximum(statistic, 0.0), df)

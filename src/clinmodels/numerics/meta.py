@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from clinmodels.numerics.arrays import Batch, Indices, Vector, ratio
-from clinmodels.numerics.distributions import Z_95
+from clinmodels.numerics.distributions import Z_95, t_95
 
 _GRID = np.append(0, np.geomspace(1e-9, 4, 32))  # variances, over the squared range of estimates
 _HALVINGS = 40
@@ -33,7 +32,7 @@ class MetaAnalysis:
         return self._interval(np.hypot(self.se, self.tau))
 
     def _interval(self, spread: Vector) -> Batch:
-        quantile = np.where(self.count > 1, special.stdtrit(self.count - 1, 0.975), Z_95)
+        quantile = np.where(self.count > 1, t_95(self.count - 1), Z_95)
         return np.stack([self.estimate - quantile * spread, self.estimate + quantile * spread])
 
 

@@ -15,10 +15,10 @@ RESAMPLE_TOLERANCE = 1e-7
 QUADRATIC_TOLERANCE = 1e-4
 REPORTING_TOLERANCE = 1e-14
 
-NEGLIGIBLE_STEP = 1e-4  # parameters belong to standardised columns
-LONGEST_STEP = 5.0
+LONGEST_STEP = 5.0  # parameters belong to standardised columns
 
 _MOST_ITERATIONS = 200
+_NEGLIGIBLE_STEP = 1e-4
 _LEAP, _LEAP_DECREMENT = 7.0, 0.1
 _RIDGE = 1e-14  # relative; keeps a singular information matrix solvable
 _SINGULAR = 1e12  # condition number at which the information has vanished in some direction
@@ -79,7 +79,7 @@ def maximise(
     parameters, value = start.copy(), np.full(size, np.nan)
     information = np.tile(np.eye(width), (size, 1, 1))
     converged, infinite = np.zeros(size, bool), np.zeros((size, width), bool)
-    negligible = np.clip(10 * tolerance, NEGLIGIBLE_STEP, 10 * NEGLIGIBLE_STEP)
+    negligible = np.clip(10 * tolerance, _NEGLIGIBLE_STEP, 10 * _NEGLIGIBLE_STEP)
 
     active, pairs = np.arange(size), free[:, :, None] & free[:, None, :]
     moving, coupled = (None, None) if free.all() else (free, pairs)
@@ -99,7 +99,7 @@ def maximise(
         if length.max() > LONGEST_STEP or not accepted.all():
             onward = _limit(direction, length, trial)
         if not finite and (steady := accepted & ~done & (length > 0.8 * last_length)).any():
-            running_away = steady & (decrement < RESAMPLE_TOLERANCE) & (length > NEGLIGIBLE_STEP)
+            running_away = steady & (decrement < RESAMPLE_TOLERANCE) & (length > _NEGLIGIBLE_STEP)
             infinite[active[running_away]] = _leading(direction[running_away])
             done |= running_away
             # Toward infinity each step gains only a factor e, so every other one is a leap.

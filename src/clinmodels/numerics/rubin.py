@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from clinmodels.numerics.arrays import Batch, diagonals, ratio
-from clinmodels.numerics.distributions import chi2_log_p
+from clinmodels.numerics.distributions import chi2_log_p, t_95, t_p
 
 _ENDLESS_DF = 1e12  # beyond it, F's tail is the chi-square's
 
@@ -33,12 +33,12 @@ class Pooled:
     @property
     def limits(self) -> Batch:
         """(2, ...): the 95% interval."""
-        margin = special.stdtrit(self.df, 0.975) * self.se
+        margin = t_95(self.df) * self.se
         return np.stack([self.estimate - margin, self.estimate + margin])
 
     @property
     def p(self) -> Batch:
-        return 2 * special.stdtr(self.df, -np.abs(ratio(self.estimate, self.se)))
+        return t_p(ratio(self.estimate, self.se), self.df)
 
 
 def rubin(estimates: Batch, variances: Batch, df_complete: float = np.inf) -> Pooled:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from clinmodels.data.expressions import Values
-from clinmodels.data.follow_up import check_horizon
+from clinmodels.data.follow_up import check_horizon, snapped_to
 from clinmodels.document import cells
 from clinmodels.errors import OptionError, listing, option
 from clinmodels.measures.outcomes import Predictions
@@ -32,9 +32,8 @@ class Hazard:
     def at(self, horizon: float) -> float:
         if self.stepwise:
             check_horizon(self.times, horizon)
-            return float(
-                np.append(0, self.multiples)[np.searchsorted(self.times, horizon, "right")]
-            )
+            passed = np.count_nonzero(snapped_to(horizon, self.times) <= horizon)
+            return float(np.append(0, self.multiples)[passed])
         valid = isinstance(horizon, Real) and math.isfinite(horizon)
         if not (valid and (known := np.isclose(self.times, horizon, rtol=1e-9, atol=0)).any()):
             raise OptionError(

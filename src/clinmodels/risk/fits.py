@@ -29,6 +29,7 @@ class Status(IntEnum):
     SEPARATED = 2
     ONE_CLASS = 3
     NOT_CONVERGED = 4
+    TOO_SHORT = 5  # its follow-up ends before the horizon
 
 
 class Use(NamedTuple):

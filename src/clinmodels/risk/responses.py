@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from clinmodels.data.events import Event, learn_event
-from clinmodels.data.follow_up import FollowUp, check_horizon, learn_follow_up
+from clinmodels.data.follow_up import FollowUp, check_horizon, learn_follow_up, snapped_to
 from clinmodels.data.formula import Formula, parse_formula
 from clinmodels.errors import FormulaError
 from clinmodels.measures.binary import BinaryOutcome
@@ -59,4 +59,4 @@ def outcome_of(columns: list[Vector], horizon: float | None) -> Outcome:
     if horizon is None:
         horizon = min(float(f"{np.median(time):.2g}") or np.inf, float(time.max()))
     check_horizon(time, horizon)
-    return SurvivalOutcome(time, events, float(horizon))
+    return SurvivalOutcome(snapped_to(horizon, time), events, float(horizon))

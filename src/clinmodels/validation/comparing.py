@@ -20,11 +20,11 @@ from clinmodels.risk.responses import event_of
 from clinmodels.validation.comparison import (
     Comparison,
     ExternalComparison,
-    InternalComparison,
     named,
 )
 from clinmodels.validation.evaluating import cohort_for, evaluate
 from clinmodels.validation.internal.validating import carry_out, default_scheme, plan_of
+from clinmodels.validation.internal_comparison import InternalComparison
 
 Pair = tuple[RiskModel, RiskModel]
 

@@ -19,10 +19,8 @@ from clinmodels.risk.models.base import RiskModel
 from clinmodels.risk.models.classifier import ClassifierModel
 from clinmodels.risk.models.describing_data import cohort_facts
 from clinmodels.validation.evaluation import Evaluation, Thresholds, checked_thresholds
-from clinmodels.validation.internal.describing import resample_facts, shifted_note
 from clinmodels.validation.internal.result import Validation
-from clinmodels.validation.internal.split import SplitValidation
-from clinmodels.validation.internal.two_stage import error_limits
+from clinmodels.validation.wording import same_centres_note
 
 _SIDES = ("a", "b")
 
@@ -77,7 +75,7 @@ class Comparison(Result):
     def _paired(self, name: str) -> pd.DataFrame:
         """DeLong's test or, for a time to an event, its like from each row's influence."""
         (first, ours), (second, theirs) = (assessment.ranked for assessment in self._assessments)
-        orders = [_cohort_of(side).rows.argsort() for side in self._judged]
+        orders = [cohort_of(side).rows.argsort() for side in self._judged]
         gaps = theirs[:, orders[1]] - ours[:, orders[0]]
         pooled = rubin(second - first, np.vecdot(gaps, gaps))
         return pd.DataFrame(
@@ -168,7 +166,7 @@ def named(model: RiskModel, *steps: str) -> str:
     return "; ".join([model.recipe.formula, *learner, *steps])
 
 
-def _cohort_of(side: Evaluation | Validation) -> Cohort:
+def cohort_of(side: Evaluation | Validation) -> Cohort:
     return side._cohort if isinstance(side, Evaluation) else side._development.cohort
 
 
@@ -195,115 +193,13 @@ class ExternalComparison(Comparison):
     def _sections(self) -> list[Section]:
         first, second = self.evaluations
         seen = first._familiarity or second._familiarity
+        note = same_centres_note(first._cohort) or same_centres_note(second._cohort)
         meaning = [seen, self._change_sentence("In these data"), first._imprecision]
         return [
             Section("", [self._row_facts(self._formulas, self._alone, len(self._cohort))]),
             Section("Performance", [self._measure_table("Performance on the new data.")]),
-            Section("Difference in C", [self._difference_table({"new_data": "Paired"})]),
+            Section(
+                "Difference in C", [self._difference_table({"new_data": "Paired"}), Paragraph(note)]
+            ),
             Section("What this means", [Paragraph(" ".join(meaning).strip())]),
         ]
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class InternalComparison(Comparison):
-    validations: tuple[Validation, Validation]
-    _test: pd.Series | None
-    _alone: list[int]
-
-    @view
-    def test(self) -> pd.Series | None:
-        """The likelihood-ratio test (`chi2`, `df`, `p`), if the models are nested."""
-        return self._test
-
-    @property
-    def _judged(self) -> list[Evaluation] | list[Validation]:
-        return [
-            side.evaluation for side in self.validations if isinstance(side, SplitValidation)
-        ] or list(self.validations)
-
-    @property
-    def _cohort(self) -> Cohort:
-        return self.validations[1]._development.cohort
-
-    def _estimates(self) -> list[pd.Series]:
-        return [side.measures["corrected"] for side in self.validations]
-
-    def _differences(self) -> pd.DataFrame:
-        if isinstance(self._judged[0], Evaluation):
-            return self._paired("corrected")
-        table, corrected = self._paired("apparent"), self.measures.loc["c_statistic", "difference"]
-        limits = (
-            table.loc["apparent", ["lower", "upper"]]
-            + corrected
-            - table.loc["apparent", "estimate"]
-        )
-        first, second = (side._trials for side in self.validations)
-        if first.corrected:
-            limits = error_limits(
-                corrected, second.errors("c_statistic") - first.errors("c_statistic")
-            )
-        table.loc["corrected"] = [corrected, *limits, np.nan]
-        return table
-
-    def _sections(self) -> list[Section]:
-        check, test = self.validations[1], self._test
-        formulas = [named(v.model, *v.model.recipe.steps) for v in self.validations]
-        split = isinstance(check, SplitValidation)
-        shared = len(self._cohort) + (len(_cohort_of(self._judged[0])) if split else 0)
-        shifted = not (split or check._trials.corrected)
-        labels = {
-            "apparent": "Apparent",
-            "corrected": "Test part"
-            if split
-            else "Corrected, shifted interval"
-            if shifted
-            else "Corrected",
-        }
-        text = "none, as these are not two regressions of which one adds terms to the other"
-        if test is not None:
-            text = (
-                cells.chi_square(*test) + "; of all candidates, before any selection or shrinkage"
-            )
-        return [
-            Section("", [self._row_facts(formulas, self._alone, shared)]),
-            Section(
-                "Test of the added terms", [Facts([Fact("test", test, "Likelihood ratio", text)])]
-            ),
-            Section(
-                f"{check._method}: {'the test part' if split else 'corrected performance'}",
-                [
-                    self._measure_table(f"{check._method}."),
-                    Facts(
-                        [Fact("seed", check.seed, "Seed")]
-                        if split
-                        else resample_facts(check._trials, check.seed)
-                    ),
-                ],
-            ),
-            Section(
-                "Difference in C",
-                [
-                    self._difference_table(labels, "Interval" if shifted else "95% CI"),
-                    Paragraph(shifted_note() if shifted else ""),
-                ],
-            ),
-            Section("What this means", [Paragraph(" ".join(self._meaning()))]),
-        ]
-
-    def _meaning(self) -> list[str]:
-        first, second = self.validations
-        sentences = [first._unfit or second._unfit or self._change_sentence("In new patients")]
-        if self._test is None and not isinstance(first, SplitValidation):
-            sentences.append("The apparent difference and its p favour the more flexible model.")
-        if (test := self._test) is not None:
-            found = (
-                "carry information that the others lack"
-                if test["p"] < 0.05
-                else "show no clear information beyond the others"
-            )
-            sentences += [
-                f"The added terms {found} ({cells.p_equals(test['p'])}).",
-                "For nested models trust that test: the paired test of C is too cautious on the "
-                "rows that they were fitted to.",
-            ]
-        return sentences

@@ -10,7 +10,7 @@ from clinmodels.document import cells
 from clinmodels.document.blocks import Facts, Paragraph, Section, Table
 from clinmodels.measures.outcomes import MEASURE_LABELS
 from clinmodels.risk.models.describing_data import cohort_facts
-from clinmodels.validation.wording import hosmer_lemeshow_facts, slope_sentence
+from clinmodels.validation.wording import hosmer_lemeshow_facts, same_centres_note, slope_sentence
 
 if TYPE_CHECKING:
     from clinmodels.validation.evaluation import Evaluation
@@ -37,7 +37,8 @@ def detail_sections(result: "Evaluation") -> list[Section]:
                     columns,
                     labels=MEASURE_LABELS,
                     caption="Performance.",
-                )
+                ),
+                Paragraph(same_centres_note(result._cohort)),
             ],
         ),
         Section(

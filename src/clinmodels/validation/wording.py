@@ -42,6 +42,15 @@ def gap_facts(cohort: Cohort, bedside: bool) -> list[Fact]:
     ]
 
 
+def same_centres_note(cohort: Cohort) -> str:
+    if cohort.clusters is None:
+        return ""
+    return (
+        "These intervals are for more patients from the same centres. They leave out how centres "
+        "differ, which the meta-analysis by centre takes in."
+    )
+
+
 def slope_sentence(slope: float, lower: float, upper: float) -> str:
     if math.isnan(slope):
         return ""

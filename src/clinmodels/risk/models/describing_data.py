@@ -53,7 +53,7 @@ def cohort_facts(cohort: Cohort) -> list[Fact]:
         Fact("events", events, "Event", f"{event.stated()}{label}, in {events:,} ({share})"),
     ]
     if isinstance(outcome := cohort.outcome, SurvivalOutcome):
-        early = int(outcome.events[outcome.time <= outcome.horizon].sum())
+        early = int(outcome.by_horizon().sum())
         text = (
             f"{cells.exact(outcome.horizon)}, with {plural(early, 'event')} by then; the "
             f"longest follow-up is {cells.exact(outcome.time.max())}"

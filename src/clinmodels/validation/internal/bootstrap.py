@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from clinmodels.document import cells
-from clinmodels.document.blocks import Block, Fact, Facts, Paragraph, Plot
+from clinmodels.document.blocks import Block, Fact, Facts, Plot
 from clinmodels.document.result import view
 from clinmodels.errors import option, plural
 from clinmodels.numerics.arrays import known_mean
@@ -30,6 +30,8 @@ from clinmodels.validation.internal.plan import Plan
 from clinmodels.validation.internal.result import Validation
 from clinmodels.validation.internal.trials import Trials, try_on
 from clinmodels.validation.internal.two_stage import two_stage_limits, two_stages
+
+_TINY_CENTRE = 20  # patients, on average
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -93,6 +95,12 @@ class BootstrapValidation(Validation):
 
     @property
     def _unfit(self) -> str:
+        if self.scheme.method == "optimism" and memorises_centres(self._plan):
+            better = option('Bootstrap(method=".632+")', "--method .632+")
+            return (
+                "Fixed intercepts all but memorise centres this small, and this bootstrap then "
+                f"leaves C too high. Use {better}, or random intercepts."
+            )
         if self.scheme.method == ".632+" or not isinstance(self._development, Classification):
             return ""
         return (
@@ -135,11 +143,7 @@ class BootstrapValidation(Validation):
         facts += [Fact("intervals", self.scheme.intervals), *self._hosmer_lemeshow_facts()]
         if self.scheme.intervals == "two-stage":
             return [describing.measure_block(self, "95% CI"), Facts(facts)]
-        return [
-            describing.measure_block(self, "Shifted interval"),
-            Paragraph(describing.shifted_note()),
-            Facts(facts),
-        ]
+        return [*describing.shifted_blocks(self), Facts(facts)]
 
     def _hosmer_lemeshow_facts(self) -> list[Fact]:
         p = self._trials.train.get("hosmer_lemeshow_p", np.empty(0))
@@ -173,6 +177,14 @@ class BootstrapValidation(Validation):
                 lambda: figures.instability_figure(self._instability),
             ),
         }
+
+
+def memorises_centres(plan: Plan) -> bool:
+    """Whether its predictions use the fixed intercepts of tiny centres."""
+    development, known = plan.development, plan.use.kind == "conditional"
+    centres = len(development.cohort.clusters or ())
+    tiny = len(development.cohort) < _TINY_CENTRE * centres
+    return known and tiny and development.recipe.intercepts == "fixed"
 
 
 def validate_by_bootstrap(model: RiskModel, scheme: Bootstrap, plan: Plan) -> BootstrapValidation:

@@ -63,9 +63,7 @@ class CentreValidation(CrossValidation):
         )
         if clusters and unsound.any():
             names = listing(np.array(clusters.names)[unsound])
-            note += (
-                f" Not in the meta-analysis, as the other centres gave no finite model: {names}."
-            )
+            note += f" Not in the meta-analysis, as the other centres gave no sound model: {names}."
         return [
             describing.measure_block(self, "95% CI", "Left out"),
             Paragraph(note),

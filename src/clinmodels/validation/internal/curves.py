@@ -15,6 +15,7 @@ from clinmodels.numerics.newton import maximise
 from clinmodels.numerics.splines import default_knots, restricted_cubic
 from clinmodels.resampling.drawing import bootstrap
 from clinmodels.validation.internal.plan import Plan
+from clinmodels.validation.internal.trials import replayed
 
 _POINTS = 50
 _TOLERANCE = 1e-4
@@ -83,16 +84,8 @@ def corrected_curve(
 
 
 def _optimism(plan: Plan, smoother: _Smoother, members: range) -> Batch:
-    development = plan.development
     resamples = bootstrap(plan.whole, members, plan.grouping)
-    fits = development.replay(resamples)
-    predictions = development.predictions(fits, resamples, plan.use)
-    tested = (
-        development.population_predictions(fits, plan.use.kind)
-        if development.cohort.sets > 1 and not plan.use.bedside
-        else predictions
-    )
-    gaps = smoother.curves(predictions.linear, resamples.train) - smoother.curves(
-        tested.linear, resamples.test
-    )
+    fits, predictions, tested = replayed(plan, resamples, on_population=True)
+    gaps = smoother.curves(predictions.linear, resamples.train)
+    gaps -= smoother.curves((tested or predictions).linear, resamples.test)
     return gaps.reshape(len(members), -1, _POINTS).mean(axis=1)[fits.finite]

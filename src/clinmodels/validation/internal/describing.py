@@ -37,6 +37,11 @@ def scheme_blocks(check: "Validation") -> list[Block]:
     return [Facts(_question_facts(check)), *check._scheme_blocks()]
 
 
+def shifted_blocks(check: "Validation", corrected: str = "Corrected") -> list[Block]:
+    note = f"{shifted_note()} {check._interval_note}".strip()
+    return [measure_block(check, "Shifted interval", corrected), Paragraph(note)]
+
+
 def shifted_note() -> str:
     two_stage = option('Bootstrap(intervals="two-stage")', "--intervals two-stage")
     return (
@@ -102,7 +107,7 @@ def resample_facts(trials: Trials, seed: int, noun: str = "Resamples") -> list[F
 
 
 def _apparent_section(check: "Validation") -> Section:
-    c, lower, upper = check._assessment.c_interval
+    c, lower, upper = check._c_interval
     interval = f" (95% CI {cells.span(lower, upper)})" if math.isfinite(lower) else ""
     shrinkage = check.heuristic_shrinkage
     facts = [

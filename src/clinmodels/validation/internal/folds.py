@@ -1,7 +1,7 @@
 """Cross-validation: every row is predicted by a model that never saw it."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from clinmodels.document.blocks import Block, Facts, Paragraph, Plot
+from clinmodels.document.blocks import Block, Facts, Plot
 from clinmodels.errors import OptionError, option
 from clinmodels.measures.outcomes import Measures, Predictions, Weighting
-from clinmodels.numerics.arrays import Batch, Indices, known_mean
+from clinmodels.numerics.arrays import Batch, Indices, Vector, known_mean
 from clinmodels.resampling.drawing import held_out, shuffled_ranks
 from clinmodels.resampling.resamples import Purpose
 from clinmodels.resampling.schemes import KFold
@@ -23,9 +23,9 @@ from clinmodels.validation.internal import describing
 from clinmodels.validation.internal.measuring import joined_measures, measure
 from clinmodels.validation.internal.plan import Plan
 from clinmodels.validation.internal.result import Validation
-from clinmodels.validation.internal.trials import Trials, measure_fits
+from clinmodels.validation.internal.trials import Trials, measure_fits, replayed
 
-_BY_FOLD = ("c_statistic", "somers_d", "c_within")  # pairs from two folds would compare two models
+_RANKS = ("c_statistic", "somers_d")
 
 
 class _Fold(NamedTuple):
@@ -33,11 +33,13 @@ class _Fold(NamedTuple):
     status: int
     linear: Batch  # (sets, rows)
     risks: Batch
+    level: float  # its model's mean linear predictor, over all rows
 
 
 class OutOfFold(NamedTuple):
     predictions: Predictions
     status: Indices  # of the model that predicted each row
+    levels: Vector  # likewise
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -79,17 +81,24 @@ class KFoldValidation(CrossValidation):
     @property
     def _procedure(self) -> str:
         again = f", {self.scheme.repeats:,} times over," if self.scheme.repeats > 1 else ""
+        measured = (
+            "The measures come from the pooled predictions for all folds; for C, the folds' models "
+            "were first given the same mean."
+            if self._plan.grouping.whole_centres
+            else "C is the mean over the folds; the other measures come from the pooled "
+            "predictions for all folds."
+        )
         return (
             f"We dealt the {self._drawn} into {self.scheme.k} folds{again} and tested on each fold "
-            f"a "
-            "model developed, with every step repeated, on the others. C is the mean over the "
-            "folds; "
-            "the other measures come from the pooled predictions for all folds."
+            f"a model developed, with every step repeated, on the others. {measured}"
         )
 
     def _measures(self) -> pd.DataFrame:
+        # Pairs from two folds compare two models. But a fold of whole centres has few pairs from
+        # two centres, or none, so a pooled C cannot do without them.
+        by_fold = () if self._plan.grouping.whole_centres else (*_RANKS, "c_within")
         sources = {
-            name: self._trials.test if name in _BY_FOLD else self._pooled for name in self._apparent
+            name: self._trials.test if name in by_fold else self._pooled for name in self._apparent
         }
         return self._with_shifted_interval(
             {name: known_mean(source[name]) for name, source in sources.items()}
@@ -97,8 +106,7 @@ class KFoldValidation(CrossValidation):
 
     def _scheme_blocks(self) -> list[Block]:
         return [
-            describing.measure_block(self, "Shifted interval", "Cross-validated"),
-            Paragraph(describing.shifted_note()),
+            *describing.shifted_blocks(self, "Cross-validated"),
             Facts(describing.resample_facts(self._trials, self.seed, "Folds")),
         ]
 
@@ -163,14 +171,22 @@ def _try_folds(
     fold_of = np.stack([deal(repeat) for repeat in range(repeats[0], repeats[-1] + 1)])
     resamples = held_out(fold_of[repeats - repeats[0]], folds, plan.seed, (members.start,))
     development = plan.development
-    fits = development.replay(resamples)
-    predictions = development.predictions(fits, resamples, plan.use)
+    fits, predictions, _ = replayed(plan, resamples, on_population=False)
+    if plan.grouping.whole_centres:  # one centre may hold all the long follow-up
+        short = fits.usable & ~development.cohort.outcome.reaches(resamples.train)
+        fits = replace(fits, status=np.where(short, Status.TOO_SHORT, fits.status))
     linear, risks = (
         values.reshape(len(members), -1, values.shape[1])
         for values in (predictions.linear, development.cohort.outcome.risks(predictions))
     )
     found = [
-        _Fold(rows, fits.status[member], linear[member][:, rows], risks[member][:, rows])
+        _Fold(
+            rows,
+            fits.status[member],
+            linear[member][:, rows],
+            risks[member][:, rows],
+            linear[member].mean(),
+        )
         for member, rows in enumerate(map(np.flatnonzero, resamples.test))
     ]
     return measure_fits(plan, fits, resamples, predictions), found
@@ -180,8 +196,9 @@ def _assembled(folds: list[_Fold]) -> OutOfFold:
     order = np.concatenate([fold.rows for fold in folds]).argsort()
     linear = np.concatenate([fold.linear for fold in folds], axis=1)
     risks = np.concatenate([fold.risks for fold in folds], axis=1)
-    status = np.concatenate([np.full(len(fold.rows), fold.status) for fold in folds])
-    return OutOfFold(Predictions(linear, risks).take(order), status[order])
+    fold_of = np.repeat(np.arange(len(folds)), [len(fold.rows) for fold in folds])[order]
+    status, levels = np.array([f.status for f in folds]), np.array([f.level for f in folds])
+    return OutOfFold(Predictions(linear, risks).take(order), status[fold_of], levels[fold_of])
 
 
 def _pooled_measures(plan: Plan, found: OutOfFold) -> Measures:
@@ -190,9 +207,13 @@ def _pooled_measures(plan: Plan, found: OutOfFold) -> Measures:
         Weighting((found.status < worst).astype(float)[None])
         for worst in (Status.SEPARATED, Status.ONE_CLASS)
     ]
-    finite, usable = measure(plan.development.cohort, found.predictions, sides, np.ones(1, bool))
-    if not (found.status == Status.FITTED).any():
-        finite["calibration_slope"] = np.full(
-            1, np.nan
-        )  # the folds differ only in their intercepts
+    cohort = plan.development.cohort
+    finite, usable = measure(cohort, found.predictions, sides, np.ones(1, bool))
+    if not (found.status == Status.FITTED).any():  # the folds differ only in their intercepts
+        finite["calibration_slope"] = np.full(1, np.nan)
+    if plan.grouping.whole_centres:
+        # Leaving out a centre of high risk lowers the intercept that it is then judged by.
+        levelled = Predictions(found.predictions.linear - found.levels)
+        (ranked,) = measure(cohort, levelled, sides[:1], np.zeros(1, bool))
+        finite |= {name: ranked[name] for name in _RANKS}
     return {**finite, "brier": usable["brier"]}

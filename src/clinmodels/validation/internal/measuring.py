@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clinmodels.measures.centres import within_centre_c
+from clinmodels.measures.by_centre import within_centre_c
 from clinmodels.measures.outcomes import Measures, Predictions, Weighting
 from clinmodels.numerics.arrays import Batch, Mask, members_of
 from clinmodels.numerics.logistic import expit, logit

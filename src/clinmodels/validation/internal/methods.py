@@ -103,6 +103,8 @@ def _measures(check: "Validation") -> list[str]:
         f"We measured discrimination by {c}, calibration by its slope and intercept, and overall "
         f"accuracy by Nagelkerke's R2 and {brier}."
     ]
+    if check._without_each_centre:
+        sentences.append("Where a jackknife over the centres gave a wider interval, we used that.")
     if cohort.imputer is not None:
         sentences.append(
             "Predictions for patients with gaps were averaged over imputations that did not use "

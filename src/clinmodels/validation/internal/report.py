@@ -16,6 +16,7 @@ from clinmodels.risk.equation import Equation
 from clinmodels.risk.models.formulae import equation_section
 from clinmodels.risk.responses import event_of
 from clinmodels.validation.internal import describing
+from clinmodels.validation.internal.bootstrap import memorises_centres
 from clinmodels.validation.internal.methods import methods_paragraphs
 from clinmodels.validation.internal.result import Validation
 from clinmodels.validation.internal.tripod import tripod_section
@@ -70,11 +71,12 @@ def _other_question(check: Validation) -> list[Section]:
     title = "In a new centre" if few else "In new patients of these centres"
     gaps = "bedside" if plan.use.bedside else "measured"
     try:
-        found = carry_out(
-            check.model,
-            other,
-            plan_of(check.model, other, plan.seed, plan.groups, gaps, plan.n_jobs, plan.scheduler),
+        plan = plan_of(
+            check.model, other, plan.seed, plan.groups, gaps, plan.n_jobs, plan.scheduler
         )
+        if isinstance(other, Bootstrap) and memorises_centres(plan):
+            other = replace(other, method=".632+", intervals="shifted")
+        found = carry_out(check.model, other, plan)
     except Error as error:
         return [Section(title, [Paragraph(f"This could not be estimated. {error}")])]
     return [Section(title, [Paragraph(found._procedure), *describing.scheme_blocks(found)])]

@@ -13,12 +13,16 @@ from clinmodels.document.result import Result, view
 from clinmodels.measures.assessment import Assessment
 from clinmodels.measures.centres import CentrePerformance
 from clinmodels.measures.outcomes import Measures, Predictions
+from clinmodels.numerics.arrays import Vector
+from clinmodels.risk.cohort import Cohort
 from clinmodels.risk.fits import Development
 from clinmodels.risk.models.base import RiskModel
 from clinmodels.validation.by_centre import centre_performance
 from clinmodels.validation.internal import describing
+from clinmodels.validation.internal.jackknife import widened, without_each_centre
 from clinmodels.validation.internal.plan import Plan
 from clinmodels.validation.internal.trials import Trials, measure_fits
+from clinmodels.validation.wording import same_centres_note
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -129,8 +133,32 @@ class Validation(Result):
         trials = apparent_trials(self._plan, self._predictions)
         return {name: trials.train[name] for name in trials.test}
 
+    @property
+    def _judged(self) -> tuple[Cohort, Predictions]:
+        """The rows and predictions that the intervals rest on."""
+        return self._development.cohort, self._predictions
+
+    @cached_property
+    def _without_each_centre(self) -> Measures | None:
+        """Where the question is a new centre, and there are enough to show how they differ."""
+        return without_each_centre(*self._judged) if self._plan.grouping.whole_centres else None
+
+    @property
+    def _interval_note(self) -> str:
+        if self._without_each_centre:
+            return "Intervals allow for the differences between centres, by a jackknife over them."
+        return same_centres_note(self._judged[0]) if self._plan.grouping.whole_centres else ""
+
+    @cached_property
+    def _c_interval(self) -> Vector:
+        """The apparent C, and its limits."""
+        c, limits = self._assessment.c_interval[0], self._assessment.c_interval[1:]
+        if self._judged[0] is self._development.cohort and self._without_each_centre:
+            limits = widened(c, limits, self._without_each_centre["c_statistic"]).clip(0, 1)
+        return np.append(c, limits)
+
     def _with_shifted_interval(self, corrected: Measures) -> pd.DataFrame:
-        interval, name = self._assessment.c_interval, "c_statistic"
+        interval, name = self._c_interval, "c_statistic"
         if np.ptp(interval) == 0:  # all pairs alike: there is none to shift
             return measure_table(self._apparent, corrected)
         shifted = np.clip(interval[1:] + corrected[name] - self._apparent[name], 0, 1)

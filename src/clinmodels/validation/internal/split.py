@@ -9,19 +9,23 @@ import pandas as pd
 from clinmodels.data.where import condition_values
 from clinmodels.document import cells
 from clinmodels.document.blocks import Block, Fact, Facts, Paragraph, Plot, Section
-from clinmodels.errors import DataError, Error, OptionError, plural
+from clinmodels.errors import DataError, Error, OptionError, option, plural
 from clinmodels.measures.centres import CentrePerformance
+from clinmodels.measures.outcomes import Predictions
 from clinmodels.numerics.arrays import Mask
 from clinmodels.resampling.schemes import Split
-from clinmodels.risk.cohort import check_informative
+from clinmodels.risk.cohort import Cohort, check_informative
 from clinmodels.risk.models.base import RiskModel
 from clinmodels.risk.sample import Sample
 from clinmodels.validation.evaluating import evaluate_on
 from clinmodels.validation.evaluation import Evaluation, Reading
 from clinmodels.validation.internal import describing
 from clinmodels.validation.internal.folds import dealt_ranks
+from clinmodels.validation.internal.jackknife import widened
 from clinmodels.validation.internal.plan import Plan
 from clinmodels.validation.internal.result import Validation, apparent_trials, measure_table
+
+_RANGES = {"c_statistic": (0, 1), "somers_d": (-1, 1), "brier": (0, 1), "r2_nagelkerke": (0, 1)}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -51,7 +55,17 @@ class SplitValidation(Validation):
         tested = self.evaluation.measures
         apparent = {name: value for name, value in self._apparent.items() if name in tested.index}
         table = measure_table(apparent, {name: tested.loc[name, "estimate"] for name in apparent})
-        return table.assign(lower=tested["lower"], upper=tested["upper"])
+        table = table.assign(lower=tested["lower"], upper=tested["upper"])
+        values = self._without_each_centre or {}
+        for name in table.index.intersection(list(values)):
+            estimate, *limits = table.loc[name, ["corrected", "lower", "upper"]]
+            wider = widened(estimate, np.array(limits), values[name])
+            table.loc[name, ["lower", "upper"]] = wider.clip(*_RANGES.get(name, (-np.inf, np.inf)))
+        return table
+
+    @property
+    def _judged(self) -> tuple[Cohort, Predictions]:
+        return self.evaluation._cohort, self.evaluation._predictions
 
     def _scheme_blocks(self) -> list[Block]:
         cohort = self.evaluation._cohort
@@ -66,7 +80,7 @@ class SplitValidation(Validation):
         return [
             Facts(facts),
             describing.measure_block(self, "95% CI", "Test part"),
-            Paragraph(self.evaluation._imprecision),
+            Paragraph(f"{self._interval_note} {self.evaluation._imprecision}".strip()),
         ]
 
     def _report_sections(self) -> list[Section]:
@@ -91,6 +105,11 @@ def validate_by_split(model: RiskModel, scheme: Split, plan: Plan) -> SplitValid
         if not rows.any():
             raise DataError(f"The split leaves no rows in its {name} part.")
         parts.append(cohort.take(np.flatnonzero(rows), name))
+        if not cohort.outcome.reaches(rows[None])[0]:
+            raise DataError(
+                f"In the split's {name} part, all follow-up ends before the horizon. Choose an "
+                f"earlier {option('horizon', '--horizon')}, or another split."
+            )
         check_informative(parts[-1])
     training, test = parts
     if scheme.where is not None and training.clusters and test.clusters:

@@ -14,7 +14,11 @@ from clinmodels.risk.fits import Fits, Status
 from clinmodels.validation.internal.measuring import joined_measures, measure
 from clinmodels.validation.internal.plan import Plan
 
-LEFT_OUT = {Status.ONE_CLASS: "had only one outcome", Status.NOT_CONVERGED: "did not converge"}
+LEFT_OUT = {
+    Status.ONE_CLASS: "had only one outcome",
+    Status.NOT_CONVERGED: "did not converge",
+    Status.TOO_SHORT: "had no follow-up to the horizon",
+}
 
 
 @dataclass(frozen=True)
@@ -74,7 +78,14 @@ class Trials:
 
 
 def try_on(plan: Plan, resamples: Resamples, on_population: bool) -> Trials:
-    """Replay the recipe, and measure it.
+    fits, predictions, tested = replayed(plan, resamples, on_population)
+    return measure_fits(plan, fits, resamples, predictions, tested)
+
+
+def replayed(
+    plan: Plan, resamples: Resamples, on_population: bool
+) -> tuple[Fits, Predictions, Predictions | None]:
+    """The recipe's fits, their predictions and, if they differ, those for the test rows.
 
     Tested `on_population`, the sample stands for the truth, so its own imputed sets do too.
     Imputations from a resample's rows would bend the test rows toward that resample's model.
@@ -84,7 +95,7 @@ def try_on(plan: Plan, resamples: Resamples, on_population: bool) -> Trials:
     predictions = development.predictions(fits, resamples, plan.use)
     apart = on_population and development.cohort.sets > 1 and not plan.use.bedside
     tested = development.population_predictions(fits, plan.use.kind) if apart else None
-    return measure_fits(plan, fits, resamples, predictions, tested)
+    return fits, predictions, tested
 
 
 def measure_fits(
