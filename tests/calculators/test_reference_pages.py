@@ -79,7 +79,7 @@ def table(tmp_path):
 
 @pytest.mark.parametrize("tails", ["plain", "who", "cdc"])
 def test_published_tables_and_their_tail_rules(opened, table, tails):
-    reference = cm.read_reference(table, measure="bmi", tails=tails, unit="years")
+    reference = cm.read_reference(table, measure="bmi", tails=tails, age_unit="years")
     rows = pd.DataFrame(
         {
             "sex": ["male", "female"] * 5,

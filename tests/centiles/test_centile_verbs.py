@@ -63,7 +63,7 @@ def test_score_refuses_a_saved_file_of_another_kind(command, files):
 
 def test_score_takes_a_published_table(command, files):
     Path("who.txt").write_text("Month\tL\tM\tS\n0\t1\t10\t0.1\n240\t1\t30\t0.1\n")
-    options = ["--measure", "y", "--unit", "years", "--abnormal-above", "97", "--json"]
+    options = ["--measure", "y", "--age-unit", "years", "--abnormal-above", "97", "--json"]
     first = command("score", "who.txt", "patients.csv", *options).json["scores"][0]
     assert (first["z"], first["abnormal"]) == (pytest.approx(3.5), "high")
 

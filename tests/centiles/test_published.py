@@ -47,7 +47,7 @@ def test_cdcs_extended_bmi(table):
 
 def test_rows_are_interpolated_in_the_patients_unit(table):
     patients = pd.DataFrame({"sex": ["Boy", "F"], "age": np.array([25.47, 24.5]) / 12})
-    found = table(CDC, unit="years").lms(patients)
+    found = table(CDC, age_unit="years").lms(patients)
     np.testing.assert_allclose(found, [[-1.903, 16.406, 0.0703], [-1, 16, 0.09]])
 
 
@@ -75,8 +75,11 @@ def test_ages_in_years_on_a_chart_in_months_are_queried(command, tmp_path):
     (tmp_path / "bmi.csv").write_text("Month,L,M,S\n0,-0.3,15,0.09\n60,-0.7,15.2,0.09\n")
     (tmp_path / "children.csv").write_text("age,bmi\n1.5,16\n4.9,15\n")
     arguments = "score", tmp_path / "bmi.csv", tmp_path / "children.csv", "--measure", "bmi"
-    assert "ages are in years. Name their unit with --unit" in command(*arguments).refusal
-    assert [command(*arguments, "--unit", unit).status for unit in ("years", "months")] == [0, 0]
+    assert "ages are in years. Name their unit with --age-unit" in command(*arguments).refusal
+    assert [command(*arguments, "--age-unit", unit).status for unit in ("years", "months")] == [
+        0,
+        0,
+    ]
     with pytest.raises(cm.DataError, match="ages are in years"):
         scored(cm.read_reference(tmp_path / "bmi.csv", measure="y"), age=3, y=15)
 
@@ -105,7 +108,7 @@ def test_our_own_table_in_two_covariates(surface, tmp_path):
         ("age,M,S\n1,2,0.1\n", {}, "no column 'L'"),
         ("age,L,M,S\n1,1,2,0.1\n2,1,3,0\n", {}, "positive number in row 2"),
         ("age,L,M,S\n1,1,2,0.1\n2,1,3,0.1\n1,1,4,0.1\n", {}, "row 3 gives other values"),
-        ("age,L,M,S\n1,1,2,0.1\n2,1,3,0.1\n", {"unit": "years"}, "doesn't tell its unit"),
+        ("age,L,M,S\n1,1,2,0.1\n2,1,3,0.1\n", {"age_unit": "years"}, "doesn't tell its unit"),
         (WHO, {"tails": "cdc"}, "needs a column 'sigma'"),
         (WHO, {"measure": None}, "Name the patients' column"),
     ],

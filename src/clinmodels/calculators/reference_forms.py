@@ -41,7 +41,7 @@ def _label(quantity: Quantity, labels: Labels) -> str:
 
 
 def _covariate(atlas: Atlas, place: int, labels: Labels) -> Field:
-    lows, highs = zip(*(chart.curves.ranges[place] for _, chart in atlas.chosen(None)), strict=True)
+    lows, highs = zip(*(chart.curves.ranges[place] for _, chart in atlas.chosen()), strict=True)
     quantity, hint = atlas.covariates[place], rounded_range(min(lows), max(highs), outwards=False)
     label = _label(quantity, labels)
     # A label meant for another form's age in years must not hide that a table's is in months.
@@ -81,5 +81,5 @@ def _about(atlas: Atlas) -> list[str]:
     if max(sizes):
         span = " to ".join(map(cells.count, sorted({min(sizes), max(sizes)})))
         about.append(f"Fitted to {span} measurements{' of each measure' * (len(sizes) > 1)}.")
-    rules = {c.curves.tails for _, c in atlas.chosen(None) if isinstance(c.curves, Grid)}
+    rules = {c.curves.tails for _, c in atlas.chosen() if isinstance(c.curves, Grid)}
     return about + [f"Scores follow {TAIL_RULES[rule]}." for rule in sorted(rules)]

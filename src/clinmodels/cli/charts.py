@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
-from clinmodels.cli.numbers import number
+from clinmodels.cli.numbers import number, numbers
 from clinmodels.errors import OptionError
 
 _MOST_STEPS = 1_000_000
@@ -28,7 +28,7 @@ class Limits:
 @Parameter(name="*", group=Group.create_ordered("Tables and charts"))
 @dataclass(frozen=True)
 class Showing:
-    centiles: str | None = None
+    centiles: tuple[str, ...] = ()
     """The centiles to show, with commas between (3,10,25,50,75,90,97)."""
     at: Annotated[tuple[str, ...], Parameter(allow_leading_hyphen=True)] = ()
     """A covariate's values in tables, as in age=2,5,10 or age=2:18:0.5 (from, to, step)."""
@@ -42,8 +42,8 @@ class Showing:
         if len(at) < len(named) or ("" in at and len(at) > 1):
             raise OptionError("Give --at once for each covariate, by name: --at age=2,5,10.")
         options: dict[str, Any] = {"at": at.get("", at or None), "bands": self.bands}
-        if self.centiles is not None:
-            options["centiles"] = [number(part, "--centiles") for part in self.centiles.split(",")]
+        if self.centiles:
+            options["centiles"] = numbers(self.centiles, "--centiles")
         return options
 
 

@@ -19,7 +19,7 @@ class LmsTable:
     """The patients' column of the table's groups (sex)."""
     tails: Literal["plain", "who", "cdc"] | None = None
     """A rule for extreme values: WHO's, or CDC's extended BMI (plain)."""
-    unit: Unit | None = None
+    age_unit: Unit | None = None
     """The unit of the patients' ages (the one in their column's name, or else the table's)."""
     table_unit: Unit | None = None
     """The unit of the table's ages, where its heading doesn't tell."""

@@ -11,7 +11,7 @@ from clinmodels.data.rows import RowAccount, complete_rows
 from clinmodels.data.tables import as_table, label_of, row_name
 from clinmodels.data.variables import measurements_of, numbers_of, read_variable
 from clinmodels.errors import DataError, Error, FormulaError, check_choice, listing, option
-from clinmodels.numerics.arrays import Vector
+from clinmodels.numerics.arrays import Mask, Vector
 from clinmodels.reference.charts import Atlas, Groups, Measure, Quantity
 from clinmodels.reference.curves import Model
 from clinmodels.reference.fitting import Fitted, fit_chart
@@ -61,19 +61,31 @@ def centiles(
     check_choice(option("outliers", "--outliers"), outliers, ("omit", "keep"))
     degrees, limits = checked_edf(edf, len(covariates)), checked_limits(abnormal, measures)
     known = {name: measurements_of(data, name) for name in covariates}
-    groups = None if by is None else _groups(data, by, known, measures)
+    points, groups = np.array(list(known.values())), None
+    members: dict[str | None, Mask] = {None: np.ones(len(data), bool)}
+    if by is not None:
+        groups, codes = _groups(data, by, known, measures)
+        members = {level: codes == groups.variable.code_of(level) for level in groups.levels}
+        known[groups.name] = codes
 
     def attempt(batch: range) -> tuple[RowAccount, dict[str | None, Fitted]] | Error:
         name = measures[batch.start]
         try:
             values = numbers_of(data, name)
             complete, account = complete_rows(data, {name: values, **known})
-            values = np.where(complete, values, np.nan)
-            kind = _model(model, data, name, values)
+            kind = _model(model, data, name, np.where(complete, values, np.nan))
             settings = Settings(degrees, scale, kind, outliers == "keep")
-            return account, _fit_groups(name, values, known, groups, settings)
         except Error as error:
             return error
+        found = {}
+        for level, member in members.items():
+            rows = Rows.of(points[:, complete & member], values[complete & member])
+            try:
+                found[level] = fit_chart(rows, covariates, settings)
+            except Error as error:
+                where = f" where {groups.name} is {level!r}" if groups else ""
+                return type(error)(f"Cannot fit {name!r}{where}. {error}")
+        return account, found
 
     done, fits, accounts, failures = [], {}, {}, {}
     attempts = run_batches(attempt, split_batches(len(measures), 1), n_jobs, "Fitting")
@@ -111,12 +123,13 @@ def _columns(text: str, data: pd.DataFrame) -> tuple[list[str], list[str]]:
     return [outcome.name for outcome in formula.outcomes], covariates
 
 
-def _groups(data: pd.DataFrame, by: str, known: dict[str, Vector], measures: list[str]) -> Groups:
-    """The groups' codes join the `known` columns, last."""
+def _groups(
+    data: pd.DataFrame, by: str, known: dict[str, Vector], measures: list[str]
+) -> tuple[Groups, Vector]:
+    """With each row's code."""
     variable, codes = read_variable(data, by, categorical=True)
     if variable.name in (*known, *measures):
         raise FormulaError(f"Column {variable.name!r} is in the formula, so it cannot mark groups.")
-    known[variable.name] = codes
     variable = variable.seen_in(codes[complete_rows(data, known)[0]])
     levels = variable.levels or ()
     if len(levels) > _MOST_GROUPS:
@@ -124,7 +137,7 @@ def _groups(data: pd.DataFrame, by: str, known: dict[str, Vector], measures: lis
             f"Column {variable.name!r} has {len(levels):,} values, and a reference has at most "
             f"{_MOST_GROUPS} groups. If it is a number, make it a covariate."
         )
-    return Groups(variable.name, variable.label, levels, variable.codes, variable.coded)
+    return Groups(variable.name, variable.label, levels, variable.codes, variable.coded), codes
 
 
 def _model(asked: Model | Literal["auto"], data: pd.DataFrame, name: str, values: Vector) -> Model:
@@ -141,22 +154,3 @@ def _model(asked: Model | Literal["auto"], data: pd.DataFrame, name: str, values
             f"with {remedy}."
         )
     return asked
-
-
-def _fit_groups(
-    name: str, values: Vector, known: dict[str, Vector], groups: Groups | None, settings: Settings
-) -> dict[str | None, Fitted]:
-    covariates = [column for column in known if groups is None or column != groups.name]
-    points, found = np.array([known[column] for column in covariates]), {}
-    for level in groups.levels if groups else (None,):
-        chosen = ~np.isnan(values)
-        if groups:
-            chosen &= known[groups.name] == groups.variable.code_of(level)
-        try:
-            found[level] = fit_chart(
-                Rows.of(points[:, chosen], values[chosen]), covariates, settings
-            )
-        except Error as error:
-            where = f" where {groups.name} is {level!r}" if groups else ""
-            raise type(error)(f"Cannot fit {name!r}{where}. {error}") from None
-    return found

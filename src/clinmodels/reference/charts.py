@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from clinmodels.data.variables import Variable
 from clinmodels.document.saved import Form
-from clinmodels.errors import OptionError, check_choice, option
+from clinmodels.errors import OptionError, check_choice, listing, option
 from clinmodels.reference.curves import Curves, Numbers, Splines
 
 
@@ -70,7 +70,23 @@ class Atlas(Form):
     # Where nobody stated the unit of the patients' ages: each longer one, in the table's unit.
     longer_units: tuple[tuple[str, float], ...] = ()
 
-    def chosen(self, measure: str | None, group: object = None) -> list[tuple[Measure, Chart]]:
+    @property
+    def names(self) -> list[str]:
+        """The covariates'."""
+        return [covariate.name for covariate in self.covariates]
+
+    @property
+    def subject(self) -> str:
+        by = listing([*self.names, *([self.by.name] if self.by else [])])
+        return f"{listing(measure.name for measure in self.measures)} by {by}"
+
+    @property
+    def all_normal(self) -> bool:
+        return all(chart.curves.model == "normal" for _, chart in self.chosen())
+
+    def chosen(
+        self, measure: str | None = None, group: object = None
+    ) -> list[tuple[Measure, Chart]]:
         """The charts of one measure or all, for one group or all."""
         if measure is not None:
             check_choice("The measure", measure, [each.name for each in self.measures])

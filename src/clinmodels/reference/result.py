@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import Any
 
 import pandas as pd
 from scipy import special
@@ -15,15 +15,12 @@ from clinmodels.document.files import TABLE_SUFFIXES, PathLike, check_output
 from clinmodels.document.result import Result, view
 from clinmodels.document.sheets import save_table
 from clinmodels.errors import OptionError, check_choice, check_flags
-from clinmodels.reference import describing, diagnostics, scoring
+from clinmodels.reference import describing, diagnostics, fit_record, scoring
 from clinmodels.reference.bands import centile_band
 from clinmodels.reference.charts import Atlas, Chart, Measure
 from clinmodels.reference.fitting import Fitted
 from clinmodels.reference.options import CENTILES, Abnormal, Shown, checked_centiles, checked_limits
 from clinmodels.reference.tables import centile_table, given_values
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 Key = tuple[str, str | None]  # a chart's measure and group
 
@@ -64,7 +61,7 @@ class Reference(Result):
         >>> reference.showing(range(2, 19), centiles=[5, 50, 95]).report("bmi.html")
         """
         check_flags(bands=bands)
-        given = given_values(at, [covariate.name for covariate in self._atlas.covariates])
+        given = given_values(at, self._atlas.names)
         shown = Shown(given or None, tuple(checked_centiles(centiles)), bands)
         if given:
             centile_table(self._atlas, given, shown.centiles)  # refuses values off the chart
@@ -139,7 +136,7 @@ class Reference(Result):
     @view
     def fits(self) -> pd.DataFrame:
         """A row for each chart: `n`, `scale`, `edf_L`, `edf_M`, `edf_S`, `deviance` and more."""
-        table = describing.fit_table(self._atlas)
+        table = fit_record.fit_table(self._atlas)
         if table.empty:
             raise OptionError("A published table holds no record of its fit.")
         return table
@@ -184,9 +181,7 @@ class Reference(Result):
         return self._fits[measure.name, chart.group]
 
     def _titled(self) -> dict[str, Fitted]:
-        return {
-            self._atlas.title_of(*pair): self._fitted(*pair) for pair in self._atlas.chosen(None)
-        }
+        return {self._atlas.title_of(*pair): self._fitted(*pair) for pair in self._atlas.chosen()}
 
     def _bands(self, table: pd.DataFrame, centiles: Sequence[float]) -> pd.DataFrame:
         points, groups = scoring.locate(self._atlas, table)
@@ -209,7 +204,7 @@ class Reference(Result):
         return self._document
 
     def _report(self) -> Document:
-        sections = [*self._document.sections, describing.methods_section(self)]
+        sections = [*self._document.sections, fit_record.methods_section(self)]
         for name in self.measures:
             plots = [plot for plot in self[name]._plots().values() if plot.in_report]
             if len(self.measures) > 1 and not self._shown.at:
@@ -218,11 +213,6 @@ class Reference(Result):
         return replace(self._document, sections=sections)
 
     def _plots(self) -> Mapping[str, Plot]:
-        from clinmodels.reference.figures import FIGURES
+        from clinmodels.reference.figures import plots
 
-        def draw(kind: str) -> "partial[Figure]":
-            shown = {"centiles": self._shown.centiles, "bands": self._shown.bands}
-            return partial(FIGURES[kind], self, **(shown if kind in ("chart", "slices") else {}))
-
-        captions = describing.captions(self)
-        return {kind: Plot(caption, draw(kind)) for kind, caption in captions.items()}
+        return plots(self)

@@ -50,7 +50,7 @@ def _fits_together(atlas: Atlas) -> bool:
         bool(atlas.measures)
         and (atlas.by is None or len(set(atlas.by.codes)) == len(atlas.by.codes) == len(levels))
         and all(tuple(c.group for c in each.charts) == levels for each in atlas.measures)
-        and all(_has_shape(chart, len(atlas.covariates)) for _, chart in atlas.chosen(None))
+        and all(_has_shape(chart, len(atlas.covariates)) for _, chart in atlas.chosen())
     )
 
 
@@ -70,7 +70,7 @@ def _checks(atlas: Atlas) -> list[Numbers]:
             *_probe(chart.curves),
             *(_probe(chart.first_only) if chart.first_only else ()),
         )
-        for measure, chart in atlas.chosen(None)
+        for measure, chart in atlas.chosen()
     ]
 
 

@@ -13,7 +13,7 @@ from clinmodels.document import cells
 from clinmodels.document.blocks import Block, Document, Fact, Facts, Paragraph, Plot, Section, Table
 from clinmodels.document.cells import number_column
 from clinmodels.document.result import Result
-from clinmodels.reference.describing import rule_fact, subject
+from clinmodels.reference.describing import rule_fact
 from clinmodels.reference.result import Reference
 from clinmodels.reference.scoring import FLAGS, measures_in
 
@@ -68,7 +68,7 @@ class Scored(Result):
             blocks.append(Paragraph("The mean and SD leave out the implausible values."))
         if doubt := self._doubt(table):
             blocks.append(Paragraph(f"{doubt} Check that the patients' units are the reference's."))
-        return Document("scores", f"Scores on centiles of {subject(atlas)}", [Section("", blocks)])
+        return Document("scores", f"Scores on centiles of {atlas.subject}", [Section("", blocks)])
 
     def _doubt(self, table: pd.DataFrame) -> str:
         """A sign that the patients are in other units than the chart."""
@@ -76,9 +76,9 @@ class Scored(Result):
         odd = table["outside range"] + table["implausible"]
         if (odd > _ODD_SHARE * (len(self._patients) - table["missing"])).any():
             return "Many rows are outside the chart or implausible."
-        first = atlas.covariates[0].name
+        first = atlas.names[0]
         ages = pd.Series(numbers_of(self._patients, first))
-        oldest = max(chart.curves.ranges[0][1] for _, chart in atlas.chosen(None))
+        oldest = max(chart.curves.ranges[0][1] for _, chart in atlas.chosen())
         if 0 < _MONTHS * ages.max() <= oldest:
             return (
                 f"No {first} is over {cells.exact(ages.max())}, on a chart that runs to "

@@ -1,30 +1,24 @@
 """Patients placed on a reference."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from clinmodels.data.cells import as_categories
 from clinmodels.data.tables import column_of, fold
 from clinmodels.data.variables import numbers_of
 from clinmodels.errors import DataError, option, quoted
 from clinmodels.numerics.arrays import Indices, Matrix, Vector, known_mean
-from clinmodels.reference.charts import Atlas, Chart, Groups, Measure
+from clinmodels.reference.charts import Atlas, Chart, Measure
 from clinmodels.reference.curves import Grid
 from clinmodels.reference.distribution import Distribution
+from clinmodels.reference.sexes import with_sexes_named
 
 IMPLAUSIBLE = 6.0  # the remoteness beyond which a value is flagged
 _CLEARLY_WORSE = 4.0  # in mean squared z
 FLAGS = ("missing", "outside range", "not positive", "implausible")
-SEXES = ("male", "female")
-_SEX_OF = {
-    **dict.fromkeys(("m", "male", "boy", "boys", "man", "men", "männlich", "hombre", "男"), "male"),
-    **dict.fromkeys(
-        ("f", "female", "girl", "girls", "woman", "women", "weiblich", "mujer", "女"), "female"
-    ),
-}
 
 Columns = dict[str, Vector]
 
@@ -45,7 +39,7 @@ def scores(atlas: Atlas, data: pd.DataFrame) -> pd.DataFrame:
     tables = {}
     for measure in measures_in(atlas, data):
         values = numbers_of(data, measure.name)
-        suffix = f"{atlas.covariates[0].name}_only"
+        suffix = f"{atlas.names[0]}_only"
         parts = [
             (rows, _chart_scores(chart, points[:, rows], values[rows], suffix))
             for chart, rows in _charts(measure, groups)
@@ -55,12 +49,12 @@ def scores(atlas: Atlas, data: pd.DataFrame) -> pd.DataFrame:
         outside, unscored = columns.pop("covered") == 0, np.isnan(columns["z"]) & (values <= 0)
         causes = [missing, outside, unscored, columns.pop("remoteness") > IMPLAUSIBLE]
         beside = {name: columns.pop(name) for name in list(columns)[3:]}
-        columns["flag"] = np.select(causes, FLAGS, "")
+        columns["flag"] = _first_of(causes, FLAGS)
         if (measure.abnormal_below, measure.abnormal_above) != (None, None):
             low = columns["centile"] < (measure.abnormal_below or -np.inf)
             high = columns["centile"] > (measure.abnormal_above or np.inf)
             known = ~np.isnan(columns["z"])
-            columns["abnormal"] = np.select([low, high, known], ["low", "high", "no"], "")
+            columns["abnormal"] = _first_of([low, high, known], ("low", "high", "no"))
         if isinstance(curves := measure.charts[0].curves, Grid) and curves.tails != "plain":
             columns["tail_rule"] = np.full(len(data), curves.tails)
         tables[measure.name] = columns | beside
@@ -85,9 +79,9 @@ def _check_unit(atlas: Atlas, data: pd.DataFrame, points: Matrix, groups: Indice
         if fits and known_mean(squares(factor) - squares(1.0)) < _CLEARLY_WORSE:
             raise DataError(
                 f"The table's unit is that of {atlas.covariates[0].label}, but these patients "
-                f"suit it "
-                f"about as well if their ages are in {unit}. Name their unit with "
-                f"{option('read_reference(..., unit=)', '--unit')}."
+                "suit it about as well if their ages are in "
+                f"{unit}. Name their unit with "
+                f"{option('read_reference(..., age_unit=)', '--age-unit')}."
             )
 
 
@@ -110,31 +104,16 @@ def measures_in(atlas: Atlas, data: pd.DataFrame) -> list[Measure]:
 
 def locate(atlas: Atlas, data: pd.DataFrame) -> tuple[Matrix, Indices]:
     """Each row's covariates, and the place of its group: -1 where that is missing."""
-    points = np.array([numbers_of(data, covariate.name) for covariate in atlas.covariates])
+    points = np.array([numbers_of(data, name) for name in atlas.names])
     if atlas.by is None or (len(atlas.by.levels) == 1 and not _has(data, atlas.by.name)):
         return points, np.zeros(len(data), np.intp)
-    codes = atlas.by.variable.values_in(_with_sexes_named(data, atlas.by))
+    codes = atlas.by.variable.values_in(with_sexes_named(data, atlas.by))
     return points, pd.Index(atlas.by.codes).get_indexer(codes)
-
-
-def sex_named(text: object) -> str | None:
-    return _SEX_OF.get(fold(text))
 
 
 def _has(data: pd.DataFrame, name: str) -> bool:
     """In any case of letters, so that a column `Sex` is refused rather than ignored."""
     return fold(name) in map(fold, data.columns)
-
-
-def _with_sexes_named(data: pd.DataFrame, by: Groups) -> pd.DataFrame:
-    """Published tables know male and female, and patients' files often say M and F."""
-    if not set(by.levels) <= set(SEXES):
-        return data
-    column = as_categories(column_of(data, by.name))
-    names = np.array([*(sex_named(level) or level for level in column.categories), None])
-    named = pd.DataFrame({by.name: names[column.codes]}, data.index)
-    named.attrs = data.attrs
-    return named
 
 
 def _charts(measure: Measure, groups: Indices) -> Iterator[tuple[Chart, Indices]]:
@@ -155,6 +134,11 @@ def _chart_scores(chart: Chart, points: Matrix, values: Vector, suffix: str) -> 
         alone = _placed(chart.first_only.at(points[:1]), values)
         columns.update({f"{name}_{suffix}": column for name, column in alone.items()})
     return columns
+
+
+def _first_of(causes: list[Vector], words: tuple[str, ...]) -> Any:
+    """For each row, the word of the first cause that holds, or none."""
+    return pd.array(["", *words], dtype="str").take(np.select(causes, range(1, len(words) + 1)))
 
 
 def _placed(distribution: Distribution, values: Vector) -> Columns:

@@ -17,13 +17,11 @@ _MOST_PIECES = 4096  # into which a step is cut, where the curves bend fast
 _TOLERANCE = 0.01  # in z, of a straight line between two rows
 
 
-def centile_table(
-    atlas: Atlas, at: Any, centiles: Sequence[float], measure: str | None = None, steps: int = 0
-) -> pd.DataFrame:
+def centile_table(atlas: Atlas, at: Any, centiles: Sequence[float], steps: int = 0) -> pd.DataFrame:
     """Points outside a chart's region are left out. `steps` asks for a short table to print."""
-    names = [covariate.name for covariate in atlas.covariates]
+    names = atlas.names
     given, parts = given_values(at, names), []
-    for each, chart in atlas.chosen(measure):
+    for each, chart in atlas.chosen():
         axes = [
             given[name] if name in given else _usual_values(chart.curves, place, steps)
             for place, name in enumerate(names)

@@ -1,17 +1,31 @@
-"""The diagnostics of a chart, as sentences."""
+"""The diagnostics of a chart, as tables and sentences."""
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from clinmodels.document import cells
+from clinmodels.document.blocks import (
+    Block,
+    Fact,
+    Facts,
+    Paragraph,
+    Section,
+    Table,
+)
+from clinmodels.document.cells import number_column
 from clinmodels.errors import listing, option, plural
 from clinmodels.reference.bands import centile_band
-from clinmodels.reference.diagnostics import shares_below
+from clinmodels.reference.diagnostics import MOMENTS, shares_below
 from clinmodels.reference.fitting import Fitted
 from clinmodels.reference.options import CENTILES
 from clinmodels.reference.smoothing import Smooth
 from clinmodels.reference.tables import mesh
+
+if TYPE_CHECKING:
+    from clinmodels.reference.result import Reference
 
 _LEVEL = 0.01  # of each test, since there are several
 _FEW_ROWS = 200
@@ -20,7 +34,35 @@ _WIDE_MARGIN = 0.5  # in z
 _WIDE_GAP = 0.15  # as a share of the covariate's range
 
 
-def adequacy(fitted: Fitted, tests: pd.DataFrame, covariates: list[str]) -> tuple[bool, str]:
+def check_sections(reference: "Reference") -> list[Section]:
+    shares, tests, fits = reference.shares, reference.q_tests, reference._titled()
+    share_columns = [number_column(name, name, lambda s: cells.percent(s, 1)) for name in shares]
+    p_values = tests["p"].unstack().loc[list(fits), list(MOMENTS)]
+    p_columns = [number_column(name.capitalize(), name, cells.p_value) for name in MOMENTS]
+    first, *second = reference._atlas.names
+    judged = {t: _adequacy(f, tests.loc[t], [first, *second]) for t, f in fits.items()}
+    meaning: list[Block] = [Paragraph(f"{title}: {text}") for title, (_, text) in judged.items()]
+    meaning.append(Facts([Fact("adequate", {title: ok for title, (ok, _) in judged.items()})]))
+    if second:
+        gains = reference.second_covariate
+        meaning.append(Table("second_covariate", gains, []))
+        meaning += [
+            Paragraph(f"{title}: {_gain_in_words(row, first, second[0])}")
+            for title, row in gains.iterrows()
+        ]
+    share_table = Table("shares", shares, share_columns, caption="Share below each centile")
+    q_tables = [
+        Table(None, p_values, p_columns, caption=f"Q-tests of z in bands of {first}: p-values"),
+        Table("q_tests", tests.reset_index(), []),
+    ]
+    return [
+        Section("Share of the sample below each centile", [share_table]),
+        Section(f"Q-tests of z in bands of {first} (p-values)", q_tables),
+        Section("What this means", meaning),
+    ]
+
+
+def _adequacy(fitted: Fitted, tests: pd.DataFrame, covariates: list[str]) -> tuple[bool, str]:
     """Whether the fit is adequate, and why."""
     z, nominal, covariate = fitted.z, np.array(CENTILES) / 100, covariates[0]
     below = shares_below(z).to_numpy()
@@ -55,8 +97,7 @@ def adequacy(fitted: Fitted, tests: pd.DataFrame, covariates: list[str]) -> tupl
         sentences.append(
             f"The tails are {weight} than {method} can model: "
             f"{cells.percent(float(np.mean(np.abs(z) > 3)), 2)} of the z-scores lie beyond ±3, "
-            f"where "
-            "0.27% should. Don't rely on centiles beyond the 3rd and the 97th."
+            "where 0.27% should. Don't rely on centiles beyond the 3rd and the 97th."
         )
     sentences += _cautions(fitted, covariate) + _imprecision(fitted.whole, covariates)
     if len(z) < _FEW_ROWS:
@@ -102,7 +143,7 @@ def _imprecision(fitted: Smooth, covariates: list[str]) -> list[str]:
     ]
 
 
-def second_covariate(gains: pd.Series, first: str, second: str) -> str:
+def _gain_in_words(gains: pd.Series, first: str, second: str) -> str:
     def change(gain: float) -> str:
         return f"{'falls' if gain > 0 else 'rises'} by {abs(gain):,.1f}"
 
