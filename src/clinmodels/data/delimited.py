@@ -161,10 +161,12 @@ class _Body:
     def _parsed(self, missing: tuple[str, ...], set_aside: Callable[[Any], str] | None) -> Any:
         """Without `set_aside`, each line is taken for a row, which lets all cores share them."""
         names = [str(place) for place in range(self.usual)]
+        # Each block makes a chunk of every column, and Arrow compiles a pattern for each chunk.
+        block = _BLOCK_BYTES * (1 + self.usual // 200)
         return pyarrow.csv.read_csv(
             pa.BufferReader(self.bytes),
             pyarrow.csv.ReadOptions(
-                column_names=names, use_threads=set_aside is None, block_size=_BLOCK_BYTES
+                column_names=names, use_threads=set_aside is None, block_size=block
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=self.separator,
