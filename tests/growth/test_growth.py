@@ -212,6 +212,13 @@ def test_too_few_subjects_for_the_saturated_model_give_estimates_and_no_test(coh
     assert "no test of fit" in str(growth)
 
 
+def test_too_few_complete_subjects_are_not_blamed_on_a_covariate(cohort):
+    data = cohort(50).assign(z=np.arange(50.0) ** 2)
+    data.loc[3:, "y4"] = np.nan
+    with pytest.raises(cm.FitError, match="Only 3 subjects can be used"):
+        cm.latent_growth(data, Y, covariates=["x", "z"], missing="listwise")
+
+
 def test_an_impossible_correlation_is_improper():
     loadings = np.column_stack([np.ones(4), np.arange(4)])
     covariance = loadings @ [[1, 0.4], [0.4, 0.1]] @ loadings.T + 2 * np.eye(4)

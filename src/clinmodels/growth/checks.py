@@ -17,6 +17,11 @@ def check_columns(model: Model, counts: Vector, columns: Sequence[str]) -> None:
     """`counts` has each covariate's and wave's number of values."""
     if model.curve.quadratic and len(model.times) < 4:
         raise FitError("Quadratic growth needs at least 4 waves. With 3, fit a line.")
+    if 1 < counts.max() <= 1 + model.covariates:
+        raise FitError(
+            f"Only {counts.max():.0f} subjects can be used, too few for {model.covariates} "
+            "covariates. Use fewer covariates or, if only complete subjects count, fewer waves."
+        )
     for place, name in enumerate(columns):
         kind = "Covariate" if place < model.covariates else "Wave"
         if counts[place] < 2:

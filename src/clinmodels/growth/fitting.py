@@ -135,7 +135,8 @@ class GrowthFit:
 def fit_growth(panel: Panel, curve: Curve) -> GrowthFit:
     """By full-information maximum likelihood."""
     problem = pose(panel, curve)
-    return _solve(problem, problem.sums, saturate(problem.patterns, problem.terms.column_names))
+    saturated = saturate(problem.patterns, problem.sums, problem.terms.column_names)
+    return _solve(problem, problem.sums, saturated)
 
 
 def fit_completed(problem: Problem, sets: Batch) -> GrowthFit:

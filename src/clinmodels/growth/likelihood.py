@@ -23,13 +23,8 @@ class Sums:
 
     @classmethod
     def of(cls, sets: Sequence[Patterns]) -> "Sums":
-        counts, (size, width) = sets[0].counts, sets[0].observed.shape
-        products = np.empty((len(sets), size, 1 + width, 1 + width))
-        for sums, patterns in zip(products, sets, strict=True):
-            sums[:, 0, 0] = counts
-            sums[:, 0, 1:] = sums[:, 1:, 0] = counts[:, None] * patterns.means
-            sums[:, 1:, 1:] = patterns.products(np.zeros(width))
-        return cls(np.column_stack([np.ones(size, bool), sets[0].observed]), counts, products)
+        observed = np.pad(sets[0].observed, ((0, 0), (1, 0)), constant_values=True)
+        return cls(observed, sets[0].counts, np.stack([patterns.sums() for patterns in sets]))
 
     def only(self, columns: slice) -> "Sums":
         return Sums(self.observed[:, columns], self.counts, self.products[..., columns, columns])
@@ -81,6 +76,11 @@ def _traces(implied: Implied, left: Batch, right: Batch) -> Batch:
     """For each two parameters' derivatives A and B, the patterns' sum of tr(A left B right)."""
     jacobian = implied.jacobian
     batch, size, width, _ = jacobian.shape
+    if left.shape[1] > width:  # so many patterns are better summed first
+        flat = (batch, -1, width * width)
+        summed = (left.reshape(flat).mT @ right.reshape(flat)).reshape(batch, *[width] * 4)
+        paired = summed.transpose(0, 4, 1, 2, 3).reshape(flat)
+        return jacobian.reshape(flat) @ paired @ jacobian.reshape(flat).mT
     stacked = jacobian.reshape(batch, 1, size * width, width)
     total = np.zeros((batch, size, size))
     step = max(_BLOCK_CELLS // jacobian.size, 1)

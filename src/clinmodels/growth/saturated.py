@@ -7,8 +7,8 @@ import numpy as np
 
 from clinmodels.growth.checks import collinear
 from clinmodels.growth.likelihood import Sums
-from clinmodels.numerics.arrays import Batch, Mask, Matrix, Vector, diagonals
-from clinmodels.numerics.patterns import NormalFit, Patterns, fit_normal
+from clinmodels.numerics.arrays import Batch, Mask, Vector, diagonals
+from clinmodels.numerics.patterns import Patterns, fit_normal, second_moments
 
 # EM's last step, in SDs. The error that it leaves in the chi-square is of the order of its square.
 _TOLERANCE = 1e-8
@@ -22,11 +22,11 @@ class Saturated(NamedTuple):
     value: Vector
 
 
-def saturate(patterns: Patterns, covariates: Sequence[str]) -> Saturated:
+def saturate(patterns: Patterns, sums: Sums, covariates: Sequence[str]) -> Saturated:
     fit = fit_normal(patterns, tolerance=_TOLERANCE)
-    moments = _second_moments(fit)[None]
+    moments = second_moments(fit.mean, fit.covariance)[None]
     if fit.converged and _regular(moments).all():
-        return Saturated(moments, np.array([fit.log_likelihood]))
+        return Saturated(moments, sums.evaluate(moments)[0])
     if count := len(covariates):
         own = Patterns(
             patterns.observed[:, :count],
@@ -34,7 +34,7 @@ def saturate(patterns: Patterns, covariates: Sequence[str]) -> Saturated:
             patterns.means[:, :count],
             patterns.scatter[:, :count, :count],
         )
-        moments[0, : 1 + count, : 1 + count] = _second_moments(fit_normal(own))
+        moments[0, : 1 + count, : 1 + count] = second_moments(*fit_normal(own)[:2])
     return _of_covariates(moments, covariates)
 
 
@@ -52,11 +52,6 @@ def _of_covariates(moments: Batch, covariates: Sequence[str]) -> Saturated:
     given = np.arange(moments.shape[-1]) <= len(covariates)
     kept = np.where(np.outer(given, given), moments, np.eye(len(given)))
     return Saturated(kept, np.full(len(moments), np.nan))
-
-
-def _second_moments(fit: NormalFit) -> Matrix:
-    mean = np.append(1.0, fit.mean)
-    return np.pad(fit.covariance, (1, 0)) + np.outer(mean, mean)
 
 
 def _regular(moments: Batch) -> Mask:

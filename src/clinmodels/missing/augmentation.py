@@ -18,7 +18,7 @@ from clinmodels.missing.imputers import Chained, MultivariateNormal
 from clinmodels.missing.linear import ridged, root
 from clinmodels.numerics.arrays import Batch, Mask, diagonals
 from clinmodels.numerics.designs import SharedDesign, StackedDesign
-from clinmodels.numerics.patterns import Patterns, fit_normal
+from clinmodels.numerics.patterns import MOST_PATTERN_CELLS, Patterns, distinct_rows, fit_normal
 
 _LEAST_RIDGE = 1e-8  # of the rows
 _FARTHEST = 1e3  # standard deviations
@@ -155,17 +155,21 @@ class _Model:
         return np.linalg.solve(whitening, axes) @ draw_effects(axes.mT @ sums, sizes, rng)
 
     def em_start(self, rows: Rows) -> _Parameters:
-        """From the plain rows."""
+        """From the plain rows or, where their patterns would not fit in memory, some of them."""
         chains, p = self._chains, self.first - 1
+        most = MOST_PATTERN_CELLS // chains.width**2
+        too_many = len(distinct_rows(rows.gaps.T)[0]) > most
         slopes, precisions = [], []
         for member, counts in enumerate(chains.counts):
-            values = rows.values[member, 1:].copy()
-            values[p:][rows.gaps] = np.nan
+            used = np.flatnonzero(counts)
+            used = used[:: 1 + too_many * len(used) // most]
+            values = rows.values[member, 1:].take(used, axis=1)
+            values[p:][rows.gaps[:, used]] = np.nan
             mean, covariance = np.zeros(len(values)), np.eye(len(values))
-            if counts @ ~np.isnan(values).all(axis=0) > 0:
-                ridge = max(self._ridge[member * chains.m], 1e-6 * counts.sum())
-                patterns = Patterns.of(values.T, counts)
-                mean, covariance, *_ = fit_normal(
+            if not np.isnan(values).all():
+                ridge = max(self._ridge[member * chains.m], 1e-6 * counts[used].sum())
+                patterns = Patterns.of(values.T, counts[used])
+                mean, covariance, _ = fit_normal(
                     patterns, ridge=ridge, tolerance=1e-3, most_steps=200
                 )
             precision = np.linalg.inv(covariance)

@@ -7,9 +7,8 @@ import numpy as np
 
 from clinmodels.numerics.arrays import Vector, diagonals
 from clinmodels.numerics.distributions import chi2_p
-from clinmodels.numerics.patterns import Patterns, distinct_rows, fit_normal
+from clinmodels.numerics.patterns import MOST_PATTERN_CELLS, Patterns, distinct_rows, fit_normal
 
-_MOST_CELLS = 3_000_000  # of all the patterns' matrices together
 _LEAST_UNEXPLAINED = 1e-6
 
 
@@ -32,7 +31,7 @@ def little_test(values: Mapping[str, Vector]) -> LittleTest | str:
     names = [name for place, name in enumerate(names) if sizes[name] > place + 1]
     while len(names) > 1:
         table = np.column_stack([values[name] for name in names])
-        if len(distinct_rows(np.isnan(table))[0]) * len(names) ** 2 > _MOST_CELLS:
+        if len(distinct_rows(np.isnan(table))[0]) * len(names) ** 2 > MOST_PATTERN_CELLS:
             return "there are too many columns and patterns; choose fewer columns"
         patterns = Patterns.of(table)
         df = int(patterns.observed.sum()) - len(names)
@@ -47,8 +46,9 @@ def little_test(values: Mapping[str, Vector]) -> LittleTest | str:
             continue
         if not fit.converged:
             return "the data hardly determine the covariances; leave out the emptiest columns"
-        away = patterns.deviations(fit.mean)
-        distances = np.vecdot(away, np.matvec(patterns.precisions(fit.covariance), away))
+        away, seen = patterns.deviations(fit.mean), patterns.observed[:, :, None]
+        parts = np.where(seen & seen.mT, fit.covariance, np.eye(len(names)))
+        distances = np.vecdot(away, np.linalg.solve(parts, away[..., None])[..., 0])
         statistic = float(patterns.counts @ distances)
         return LittleTest(statistic, df, float(chi2_p([statistic], df)[0]), names)
     return "no numeric column is observed in two different patterns"

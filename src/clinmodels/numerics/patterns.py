@@ -1,5 +1,6 @@
 """Rows grouped by which values they have, and the multivariate normal that fits them best."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,7 +8,9 @@ import numpy as np
 
 from clinmodels.numerics.arrays import Batch, Indices, Mask, Matrix, Vector, diagonals
 
-_LEAST_RIDGE = 1e-13  # of a column's variance; keeps collinear columns solvable
+_LEAST_RIDGE = 1e-9  # of a column's variance; keeps collinear columns invertible
+_ROUNDING = 1e-15  # in a step, for each unit of the largest precision
+MOST_PATTERN_CELLS = 16_000_000  # of all the patterns' matrices together, where a caller can choose
 
 
 def distinct_rows(flags: Mask) -> tuple[Mask, Indices]:
@@ -41,18 +44,11 @@ class Patterns:
         counts = np.add.reduceat(weights, starts)
         means = np.add.reduceat(rows * weights[:, None], starts) / counts[:, None]
         rows = (rows - np.repeat(means, sizes, axis=0)) * np.sqrt(weights)[:, None]
-        scatter = np.stack([block.T @ block for block in np.split(rows, starts[1:])])
+        scatter = np.zeros((len(sizes), values.shape[1], values.shape[1]))
+        for place in np.flatnonzero(sizes > 1):
+            block = rows[starts[place] : starts[place] + sizes[place]]
+            scatter[place] = block.T @ block
         return cls(observed, counts, means, scatter)
-
-    @property
-    def pairs(self) -> Mask:
-        """(patterns, p, p): whether both columns are observed."""
-        return self.observed[:, :, None] & self.observed[:, None, :]
-
-    @property
-    def together(self) -> Matrix:
-        """(p, p): how many rows have both columns."""
-        return (self.observed.T * self.counts) @ self.observed
 
     def moments(self) -> tuple[Vector, Vector]:
         """The mean and variance of each column's observed values."""
@@ -65,43 +61,21 @@ class Patterns:
     def deviations(self, mean: Vector) -> Matrix:
         return (self.means - mean) * self.observed
 
-    def products(self, mean: Vector) -> Batch:
-        """Each pattern's sums of products about `mean`."""
-        away = self.deviations(mean)
-        return self.scatter + (self.counts[:, None] * away)[:, :, None] * away[:, None, :]
-
-    def precisions(self, covariance: Matrix) -> Batch:
-        """The inverse of each pattern's part of the covariance, padded with 0."""
-        return np.linalg.inv(self._parts(covariance)) * self.pairs
-
-    def regressions(self, covariance: Matrix) -> Batch:
-        """Each pattern's slopes of every column on those that it has.
-
-        Solved for, since a product with the inverse would lose all accuracy on collinear columns.
-        """
-        return np.linalg.solve(self._parts(covariance), covariance * self.observed[:, :, None]).mT
-
-    def log_likelihood(self, mean: Vector, covariance: Matrix) -> float:
-        """NaN where a pattern's part of the covariance has no positive determinant."""
-        signs, log_determinants = np.linalg.slogdet(self._parts(covariance))
-        if (signs <= 0).any():
-            return np.nan
-        constants = self.observed.sum(axis=1) * np.log(2 * np.pi)
-        distance = np.vdot(self.precisions(covariance), self.products(mean))
-        return float(-(self.counts @ (constants + log_determinants) + distance) / 2)
+    def sums(self) -> Batch:
+        """(patterns, 1 + p, 1 + p): the sums of products of a constant 1 and the columns."""
+        means = np.column_stack([np.ones(len(self.counts)), self.means])
+        sums = (self.counts[:, None] * means)[:, :, None] * means[:, None, :]
+        sums[:, 1:, 1:] += self.scatter
+        return sums
 
     def standardised(self, centre: Vector, scale: Vector) -> "Patterns":
         scatter = self.scatter / np.outer(scale, scale)
         return Patterns(self.observed, self.counts, self.deviations(centre) / scale, scatter)
 
-    def _parts(self, covariance: Matrix) -> Batch:
-        return np.where(self.pairs, covariance, np.eye(len(covariance)))
-
 
 class NormalFit(NamedTuple):
     mean: Vector
     covariance: Matrix  # by maximum likelihood, so divided by n
-    log_likelihood: float
     converged: bool
 
 
@@ -112,36 +86,51 @@ def fit_normal(
 
     `ridge` adds that many rows' worth of uncorrelated columns, as Schafer's ridge prior does.
     `tolerance` bounds the last step, in standard deviations. Two columns that no row has together
-    get a covariance that the data don't determine: see `Patterns.together`.
+    get a covariance that the data don't determine.
     """
     centre, variance = patterns.moments()
     scale = np.sqrt(np.where(variance > 0, variance, 1.0))
-    standard = patterns.standardised(centre, scale)
-    share = max(ridge / (ridge + patterns.counts.sum()), _LEAST_RIDGE)
-    identity = np.eye(len(centre))
-    mean, covariance, change = np.zeros(len(centre)), identity, np.inf
+    total, identity = patterns.counts.sum(), np.eye(len(centre))
+    share = max(ridge / (ridge + total), _LEAST_RIDGE)
+    sums = patterns.standardised(centre, scale).sums()
+    observed, groups = sums.sum(axis=0), list(_gap_groups(patterns.observed, sums))
+    mean, covariance, converged = np.zeros(len(centre)), identity, False
     for _ in range(most_steps):
-        shift, updated = _em_step(standard, mean, covariance)
+        precision = np.linalg.inv(second_moments(mean, covariance))
+        half = sum(_expected_half(precision, *group) for group in groups) + observed / 2
+        moments = (half + half.T) / total
+        updated = moments[1:, 1:] - np.outer(moments[0, 1:], moments[0, 1:])
         updated = (1 - share) * updated + share * identity
-        change = max(np.abs(shift).max(), np.abs(updated - covariance).max())
-        mean, covariance = mean + shift, updated
-        if change < tolerance:
+        change = max(np.abs(moments[0, 1:] - mean).max(), np.abs(updated - covariance).max())
+        mean, covariance = moments[0, 1:], updated
+        if converged := bool(change < max(tolerance, _ROUNDING * precision.max())):
             break
-    jacobian = patterns.counts @ patterns.observed @ np.log(scale)
-    return NormalFit(
-        centre + scale * mean,
-        covariance * np.outer(scale, scale),
-        standard.log_likelihood(mean, covariance) - float(jacobian),
-        bool(change < tolerance),
-    )
+    return NormalFit(centre + scale * mean, covariance * np.outer(scale, scale), converged)
 
 
-def _em_step(patterns: Patterns, mean: Vector, covariance: Matrix) -> tuple[Vector, Matrix]:
-    """The move of the mean, and the new covariance."""
-    total = patterns.counts.sum()
-    slopes = patterns.regressions(covariance)
-    shift = patterns.counts @ np.matvec(slopes, patterns.deviations(mean)) / total
-    explained = (slopes @ patterns.products(mean) @ slopes.mT).sum(axis=0) / total
-    unexplained = covariance - np.tensordot(patterns.counts / total, slopes, 1) @ covariance
-    updated = explained + unexplained - np.outer(shift, shift)
-    return shift, (updated + updated.T) / 2
+def second_moments(mean: Vector, covariance: Matrix) -> Matrix:
+    """Of a constant 1 and the columns."""
+    moments = np.outer(*[np.append(1.0, mean)] * 2)
+    moments[1:, 1:] += covariance
+    return moments
+
+
+def _gap_groups(observed: Mask, sums: Batch) -> Iterator[tuple[Indices, Batch]]:
+    """The patterns with k gaps: the gaps' (patterns, k) places in the sums, and those sums."""
+    tally = (~observed).sum(axis=1)
+    for k in np.unique(tally[tally > 0]):
+        yield 1 + np.nonzero(~observed[tally == k])[1].reshape(-1, k), sums[tally == k]
+
+
+def _expected_half(precision: Matrix, gaps: Indices, sums: Batch) -> Matrix:
+    """With its transpose, what the gaps are expected to add to the sums of products.
+
+    From the precision, a pattern needs the inverse of just its gaps' own block.
+    """
+    unexplained = np.linalg.inv(precision[gaps[:, :, None], gaps[:, None, :]])
+    slopes = -unexplained @ precision[gaps]
+    cross = slopes @ sums
+    among = cross @ slopes.mT + sums[:, :1, :1] * unexplained
+    places = np.eye(len(precision))[gaps]
+    cross += among @ places / 2
+    return places.reshape(gaps.size, -1).T @ cross.reshape(gaps.size, -1)
