@@ -10,6 +10,7 @@ from clinmodels.numerics.arrays import Batch, Indices, Mask, Matrix, Vector, dia
 
 _LEAST_RIDGE = 1e-9  # of a column's variance; keeps collinear columns invertible
 _ROUNDING = 1e-15  # in a step, for each unit of the largest precision
+_OVERHEAD = 20_000
 MOST_PATTERN_CELLS = 16_000_000  # of all the patterns' matrices together, where a caller can choose
 
 
@@ -19,6 +20,26 @@ def distinct_rows(flags: Mask) -> tuple[Mask, Indices]:
     keys = packed.view(f"V{packed.shape[1]}" if packed.shape[1] > 1 else np.uint8).ravel()
     _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
     return flags[first], inverse
+
+
+def gap_bands(gaps: Mask, cost: int) -> Iterator[tuple[Indices, Indices]]:
+    """The rows of an (n, p) array in bands that have about k gaps: their places, and their gaps'
+    (rows, k) columns. A row with fewer starts with -1s, where that wastes less than another band's
+    overheads would. `cost` is a gap's work, in operations on a cell.
+    """
+    tally = gaps.sum(axis=1)
+    sizes = np.bincount(tally, minlength=1)
+    bands: list[list[int]] = []
+    for k in np.flatnonzero(sizes[1:])[::-1] + 1:
+        if bands and sizes[k] * (bands[-1][1] - k) * cost < _OVERHEAD:
+            bands[-1][0] = k
+        else:
+            bands.append([k, k])
+    for fewest, most in bands:
+        rows = np.flatnonzero((fewest <= tally) & (tally <= most))
+        columns = np.full((len(rows), most), -1)
+        columns[np.arange(most) >= most - tally[rows, None]] = np.nonzero(gaps[rows])[1]
+        yield rows, columns
 
 
 @dataclass(frozen=True)
@@ -93,7 +114,10 @@ def fit_normal(
     total, identity = patterns.counts.sum(), np.eye(len(centre))
     share = max(ridge / (ridge + total), _LEAST_RIDGE)
     sums = patterns.standardised(centre, scale).sums()
-    observed, groups = sums.sum(axis=0), list(_gap_groups(patterns.observed, sums))
+    observed, bands = sums.sum(axis=0), gap_bands(~patterns.observed, identity.size)
+    # Each gap's row picks its column out of (1, columns). Padding picks none.
+    picks = np.eye(len(centre) + 1, k=1)
+    groups = [(picks[gaps], sums[own]) for own, gaps in bands]
     mean, covariance, converged = np.zeros(len(centre)), identity, False
     for _ in range(most_steps):
         precision = np.linalg.inv(second_moments(mean, covariance))
@@ -115,22 +139,17 @@ def second_moments(mean: Vector, covariance: Matrix) -> Matrix:
     return moments
 
 
-def _gap_groups(observed: Mask, sums: Batch) -> Iterator[tuple[Indices, Batch]]:
-    """The patterns with k gaps: the gaps' (patterns, k) places in the sums, and those sums."""
-    tally = (~observed).sum(axis=1)
-    for k in np.unique(tally[tally > 0]):
-        yield 1 + np.nonzero(~observed[tally == k])[1].reshape(-1, k), sums[tally == k]
-
-
-def _expected_half(precision: Matrix, gaps: Indices, sums: Batch) -> Matrix:
+def _expected_half(precision: Matrix, picks: Batch, sums: Batch) -> Matrix:
     """With its transpose, what the gaps are expected to add to the sums of products.
 
     From the precision, a pattern needs the inverse of just its gaps' own block.
     """
-    unexplained = np.linalg.inv(precision[gaps[:, :, None], gaps[:, None, :]])
-    slopes = -unexplained @ precision[gaps]
+    flat = picks.reshape(-1, len(precision))
+    pulls = (flat @ precision).reshape(picks.shape)
+    block = pulls @ picks.mT
+    diagonals(block)[...] += diagonals(block) == 0
+    unexplained = np.linalg.inv(block)
+    slopes = -unexplained @ pulls
     cross = slopes @ sums
-    among = cross @ slopes.mT + sums[:, :1, :1] * unexplained
-    places = np.eye(len(precision))[gaps]
-    cross += among @ places / 2
-    return places.reshape(gaps.size, -1).T @ cross.reshape(gaps.size, -1)
+    cross += (cross @ slopes.mT + sums[:, :1, :1] * unexplained) @ picks / 2
+    return flat.T @ cross.reshape(flat.shape)
