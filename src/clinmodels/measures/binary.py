@@ -33,6 +33,8 @@ def predictions_from_risks(risks: Batch) -> Predictions:
 class BinaryOutcome:
     events: Vector
 
+    horizon = None
+
     def take(self, rows: Indices) -> "BinaryOutcome":
         return BinaryOutcome(self.events[rows])
 

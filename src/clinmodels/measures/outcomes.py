@@ -51,6 +51,10 @@ class Outcome(Protocol):
     def events(self) -> Vector:
         """1 for each row with the event, else 0."""
 
+    @property
+    def horizon(self) -> float | None:
+        """The time that the risks are for, if they have one."""
+
     def take(self, rows: Indices) -> "Outcome": ...
 
     def risks(self, predictions: Predictions) -> Batch: ...
@@ -68,10 +72,10 @@ class Outcome(Protocol):
         """Whether a model can be fitted to each resample."""
 
     def reaches(self, counts: Batch) -> Mask:
-        """Whether each resample follows someone for as long as the predictions look ahead."""
+        """Whether each resample follows someone for as long as the horizon."""
 
     def by_horizon(self) -> Vector:
-        """1 for each row whose event comes within that time, else 0."""
+        """1 for each row whose event comes by the horizon, else 0."""
 
     def measure(
         self, predictions: Predictions, weightings: Sequence[Weighting], finite: Mask

@@ -31,8 +31,7 @@ class CentreRows:
     ) -> "CentreRows":
         each = counts if copies is None else counts / centres.spread(np.maximum(copies, 1))
         sizes = centres.sums(each)
-        units = np.eye(design.width)[:, None, :]
-        matrix = np.stack([design.combine(unit) for unit in units], axis=-1)
+        matrix = np.ascontiguousarray(design.matrix())
         return cls(
             design,
             centres,

@@ -14,9 +14,6 @@ from clinmodels.numerics.arrays import Batch, Indices, Vector, diagonals, member
 from clinmodels.numerics.designs import (
     ALL_ROWS,
     Design,
-    LineDesign,
-    SharedDesign,
-    StackedDesign,
     row_blocks,
 )
 from clinmodels.numerics.efron import Denominators, TiedEvents, running_sum
@@ -142,13 +139,7 @@ def _blocks(sets: RiskSets, cells: int) -> Iterator[tuple[slice, slice]]:
 
 def _rows_of(design: Design, rows: slice) -> Batch:
     """(batch or 1, rows, p - 1): the design without its constant."""
-    if isinstance(design, SharedDesign):
-        return np.ascontiguousarray(design.columns[None, 1:, rows].mT)
-    if isinstance(design, StackedDesign):
-        members = slice(None) if design.members is None else design.members
-        return np.ascontiguousarray(design.columns[members, 1:, rows].mT)
-    assert isinstance(design, LineDesign)
-    return design.values[:, rows, None]
+    return np.ascontiguousarray(design.matrix(rows)[:, :, 1:])
 
 
 def _run_sums(weights: Batch, values: Batch, rows: Indices, ends: Indices) -> Batch:

@@ -15,7 +15,8 @@ from clinmodels.numerics.arrays import Batch, Indices, Matrix, Vector
 ALL_ROWS = slice(None)
 _BLOCK_CELLS = 130_000  # fewer would suit the cache, but threads would wait longer on each other
 _MOST_PAIR_CELLS = 16_000_000  # 128 MB
-_LEAST_PAIR_BATCH, _MOST_PAIRED = 6, 100
+_LEAST_PAIR_BATCH = 6
+_MOST_PAIRED = 100  # columns
 _MOST_BATCH_CELLS = 2_500_000
 
 
@@ -24,6 +25,9 @@ class Design(Protocol):
     def width(self) -> int: ...
 
     def take(self, members: Indices) -> "Design": ...
+
+    def matrix(self, rows: slice = ALL_ROWS) -> Batch:
+        """X itself: (batch or 1, rows, p)."""
 
     def combine(self, coefficients: Batch, rows: slice = ALL_ROWS) -> Batch:
         """Xb: (batch, rows)."""
@@ -54,6 +58,9 @@ class SharedDesign:
 
     def take(self, members: Indices) -> "SharedDesign":
         return self
+
+    def matrix(self, rows: slice = ALL_ROWS) -> Batch:
+        return self.columns[None, :, rows].mT
 
     def combine(self, coefficients: Batch, rows: slice = ALL_ROWS) -> Batch:
         return coefficients @ self.columns[:, rows]
@@ -120,6 +127,9 @@ class StackedDesign:
             self.columns, members if self.members is None else self.members[members]
         )
 
+    def matrix(self, rows: slice = ALL_ROWS) -> Batch:
+        return self.matrices[:, :, rows].mT
+
     def combine(self, coefficients: Batch, rows: slice = ALL_ROWS) -> Batch:
         return np.vecmat(coefficients, self.matrices[:, :, rows])
 
@@ -160,6 +170,10 @@ class LineDesign:
 
     def take(self, members: Indices) -> "LineDesign":
         return LineDesign(self.values[members])
+
+    def matrix(self, rows: slice = ALL_ROWS) -> Batch:
+        values = self.values[:, rows]
+        return np.stack([np.ones_like(values), values], axis=1).mT
 
     def combine(self, coefficients: Batch, rows: slice = ALL_ROWS) -> Batch:
         line = coefficients[:, 1:] * self.values[:, rows]

@@ -30,9 +30,8 @@ def split_batches(total: int, most: int, even: bool = True) -> list[range]:
     The boundaries must never depend on the number of workers, or rounding would.
     """
     count = -(-total // max(most, 1))
-    count += (
-        count % 2 if even and count > 1 else 0
-    )  # an odd batch would leave a core idle at the end
+    if even and count > 1:
+        count += count % 2  # an odd batch would leave a core idle at the end
     count = min(count, total)
     return [range(total * part // count, total * (part + 1) // count) for part in range(count)]
 

@@ -36,7 +36,7 @@ class Bootstrap:
         _check_unit(self.unit)
         intervals = option("intervals", "--intervals")
         check_choice(intervals, self.intervals, ("shifted", "two-stage"))
-        check_choice("method", self.method, ("optimism", ".632", ".632+"))
+        check_choice(option("method", "--method"), self.method, ("optimism", ".632", ".632+"))
         if self.intervals == "two-stage" and self.method != "optimism":
             raise OptionError(
                 f"Two-stage intervals are for the optimism bootstrap, not {self.method}."

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from clinmodels.measures.survival import SurvivalOutcome
 from clinmodels.missing.imputers import Imputer
 from clinmodels.numerics.arrays import Indices
 from clinmodels.numerics.risk_sets import risk_order
+from clinmodels.numerics.segments import Centres
 from clinmodels.risk.responses import Response, event_of, outcome_of, response_columns
 
 
@@ -46,6 +48,16 @@ class Cohort:
     @property
     def is_binary(self) -> bool:
         return isinstance(self.response, Event)
+
+    @cached_property
+    def centres(self) -> Centres | None:
+        """For a cohort in which every row has its centre."""
+        return Centres(self.clusters.of, len(self.clusters)) if self.clusters else None
+
+    @cached_property
+    def completions(self) -> dict[int, Values]:
+        """Its own imputed sets by their seed, which all models of these rows share."""
+        return {}
 
     def take(self, rows: Indices, name: str) -> "Cohort":
         """A part, for rows in rising order."""

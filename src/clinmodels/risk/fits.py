@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -125,7 +124,9 @@ class Development(ABC):
     def whole(self) -> Resamples:
         return Resamples.whole(len(self.sample), self.seed)
 
-    @cached_property
+    @property
     def values(self) -> Values:
         """The sample's own, completed."""
-        return completed(self.cohort, self.whole)
+        if self.seed not in self.cohort.completions:
+            self.cohort.completions[self.seed] = completed(self.cohort, self.whole)
+        return self.cohort.completions[self.seed]

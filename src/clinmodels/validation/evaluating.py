@@ -19,6 +19,7 @@ from clinmodels.missing.imputers import Imputer, check_imputer
 from clinmodels.numerics.arrays import Indices, Vector
 from clinmodels.resampling.resamples import Resamples
 from clinmodels.resampling.seeds import settle_seed
+from clinmodels.risk.classifier import Committee
 from clinmodels.risk.cohort import Cohort, gather
 from clinmodels.risk.fits import Use
 from clinmodels.risk.gaps import at_bedside, averaged, check_gaps, completed
@@ -157,7 +158,7 @@ def predictions_for(
     model: RiskModel, cohort: Cohort, centre_of: Indices, use: Use, seed: int
 ) -> Predictions:
     """Gaps are imputed within these rows alone."""
-    predictor, horizon = model._predictor, getattr(cohort.outcome, "horizon", None)
+    predictor, horizon = model._predictor, cohort.outcome.horizon
     values = completed(cohort, Resamples.whole(len(cohort), seed), use.bedside)
     found = predictor.predictions(values, centre_of, use.kind, horizon)
     if not np.isfinite(found.linear).all():
@@ -183,7 +184,7 @@ def evaluate_on(
             else ""
         )
         facts.append(Fact("predictions", counts, "Predictions", text))
-    if model._name == "classifier":
+    if isinstance(model._predictor, Committee):
         facts += _certainty_facts(predictions)
     return Evaluation(f"a {model._name}", cohort, predictions, reading, facts)
 

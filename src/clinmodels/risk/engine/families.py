@@ -1,7 +1,6 @@
 """Which family a cohort and its intercepts call for."""
 
 from clinmodels.measures.survival import SurvivalOutcome
-from clinmodels.numerics.segments import Centres
 from clinmodels.risk.cohort import Cohort
 from clinmodels.risk.engine.cox import Cox
 from clinmodels.risk.engine.family import Family, Logistic
@@ -9,10 +8,10 @@ from clinmodels.risk.engine.intercepts import FixedIntercepts, RandomIntercepts
 
 
 def family_of(cohort: Cohort, intercepts: str) -> Family:
-    outcome, clusters = cohort.outcome, cohort.clusters
+    outcome = cohort.outcome
     if isinstance(outcome, SurvivalOutcome):
         return Cox(outcome)
-    if clusters is None or intercepts == "common":
+    if intercepts == "common" or cohort.centres is None:
         return Logistic(outcome.events)
     kind = RandomIntercepts if intercepts == "random" else FixedIntercepts
-    return kind(outcome.events, Centres(clusters.of, len(clusters)))
+    return kind(outcome.events, cohort.centres)

@@ -92,9 +92,7 @@ class Regression(Development):
 
     def of_terms(self, terms: Terms) -> "Regression":
         """With only those candidates, on the same rows and imputed sets."""
-        narrow = replace(self, sample=Sample(self.cohort, terms))
-        vars(narrow)["values"] = self.values  # in place of imputing them again
-        return narrow
+        return replace(self, sample=Sample(self.cohort, terms))
 
     def _replay(self, resamples: Resamples, values: Values) -> RegressionFits:
         tolerance = QUADRATIC_TOLERANCE if self.recipe.penalty is None else RESAMPLE_TOLERANCE

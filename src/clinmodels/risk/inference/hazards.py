@@ -19,7 +19,7 @@ def hazards_tests(regression: Regression) -> list[ProportionalHazards]:
         raise OptionError("The model has no terms whose hazards could be tested.")
     kept = np.append(True, fits.included[0] @ sample.terms.membership)
     scale = np.append(1, sample.scaling.scale)[kept]
-    matrices = np.reshape(fits.design.columns, (-1, sample.width, len(sample)))  # type: ignore[attr-defined]
+    matrices = fits.design.matrix().mT
     own = regression.fitter.unpooled(fits.solution).parameters
     return [
         proportional_hazards(

@@ -81,6 +81,5 @@ def validate_by_centres(
         raise OptionError(
             f"Leaving out one of {plural(count, 'centre')} leaves too few. Use a split by centre."
         )
-    return CentreValidation(
-        model, plan, *cross_validate(plan, lambda _: centre_of, count, 1), scheme
-    )
+    trials, pooled, first = cross_validate(plan, lambda _: centre_of, count, 1)
+    return CentreValidation(model, plan, trials, scheme, pooled, first)

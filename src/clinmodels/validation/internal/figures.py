@@ -25,7 +25,7 @@ def validation_plots(check: "Validation") -> Mapping[str, Plot]:
 
     def summary() -> Figure:
         note = "Apparent C {:.3f} ({:.2f} to {:.2f})".format(*check._c_interval)
-        split = isinstance(getattr(check, "scheme", None), Split)
+        split = isinstance(check.scheme, Split)
         name = "C in the test part" if split else "Corrected C"
         note += f"\n{name} {check.measures.loc['c_statistic', 'corrected']:.3f}"
         groups = assessment.groups(check._plan.groups)

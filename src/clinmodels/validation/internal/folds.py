@@ -125,10 +125,10 @@ def validate_by_folds(model: RiskModel, scheme: KFold, plan: Plan) -> KFoldValid
         raise OptionError(
             f"{most:,} {noun} cannot fill {scheme.k:,} folds. Lower {option('k', '--folds')}."
         )
-    found = cross_validate(
+    trials, pooled, first = cross_validate(
         plan, lambda repeat: dealt_ranks(plan, repeat) % scheme.k, scheme.k, scheme.repeats
     )
-    return KFoldValidation(model, plan, *found, scheme)
+    return KFoldValidation(model, plan, trials, scheme, pooled, first)
 
 
 def dealt_ranks(plan: Plan, repeat: int) -> Indices:

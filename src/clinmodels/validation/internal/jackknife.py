@@ -8,16 +8,15 @@ from clinmodels.numerics.distributions import t_95
 from clinmodels.risk.cohort import Cohort
 from clinmodels.validation.internal.measuring import joined_measures, measure
 
-LEAST_CENTRES = 5  # with fewer, their spread is hardly known
+_LEAST_CENTRES = 5  # with fewer, their spread is hardly known
 _MOST_GROUPS = 20
 
 
 def without_each_centre(cohort: Cohort, predictions: Predictions) -> Measures | None:
     """The measures with each centre left out in turn. Many centres are dealt into groups."""
-    if cohort.clusters is None or len(cohort.clusters) < LEAST_CENTRES:
+    if (centres := cohort.centres) is None or centres.count < _LEAST_CENTRES:
         return None
-    by_size = np.bincount(cohort.clusters.of).argsort(kind="stable").argsort()
-    group_of = (by_size % _MOST_GROUPS)[cohort.clusters.of]
+    group_of = centres.spread(centres.sizes.argsort(kind="stable").argsort() % _MOST_GROUPS)
     sides = [Weighting((group_of != group)[None] * 1.0) for group in range(group_of.max() + 1)]
     return joined_measures(measure(cohort, predictions, sides, np.ones(1, bool)))
 

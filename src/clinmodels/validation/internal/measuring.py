@@ -8,7 +8,6 @@ from clinmodels.measures.by_centre import within_centre_c
 from clinmodels.measures.outcomes import Measures, Predictions, Weighting
 from clinmodels.numerics.arrays import Batch, Mask, members_of
 from clinmodels.numerics.logistic import expit, logit
-from clinmodels.numerics.segments import Centres
 from clinmodels.resampling.runner import split_batches
 from clinmodels.risk.cohort import Cohort
 
@@ -24,11 +23,7 @@ def measure(
 ) -> list[Measures]:
     """Each member's measures under each weighting. `copies` belongs to the first weighting."""
     sets, parts = len(predictions.linear) // len(finite), []
-    centres = (
-        Centres(cohort.clusters.of, len(cohort.clusters))
-        if cohort.clusters and cohort.is_binary
-        else None
-    )
+    centres = cohort.centres if cohort.is_binary else None
     for part in split_batches(len(predictions.linear), _CACHED_CELLS // len(cohort), even=False):
         places = slice(part.start, part.stop)
         members = np.array(part) // sets

@@ -26,10 +26,10 @@ def _model(development: Development) -> list[str]:
     outcome = event_of(cohort.response).stated()
     if isinstance(development, Classification):
         model = f"the risk of {outcome} with scikit-learn's {type(development.estimator).__name__}"
-    elif cohort.is_binary:
+    elif cohort.outcome.horizon is None:
         model = f"the risk of {outcome} by logistic regression"
     else:
-        horizon = cells.exact(getattr(cohort.outcome, "horizon", 0))
+        horizon = cells.exact(cohort.outcome.horizon)
         model = (
             f"the risk of {outcome} by time {horizon} with a Cox model, using Efron's rule for "
             f"tied times"

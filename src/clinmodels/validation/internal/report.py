@@ -12,6 +12,7 @@ from clinmodels.descriptive.table_one import describe
 from clinmodels.document.blocks import Block, Document, Fact, Facts, Paragraph, Section
 from clinmodels.errors import Error
 from clinmodels.resampling.schemes import Bootstrap, KFold, LeaveOneClusterOut, Scheme
+from clinmodels.risk.classifier import Classification
 from clinmodels.risk.equation import Equation
 from clinmodels.risk.models.formulae import equation_section
 from clinmodels.risk.responses import event_of
@@ -63,7 +64,7 @@ def _table_one(check: Validation) -> list[Block]:
 
 def _other_question(check: Validation) -> list[Section]:
     """Where the user left it open whether the model is for these centres or for a new one."""
-    plan, scheme = check._plan, getattr(check, "scheme", None)
+    plan, scheme = check._plan, check.scheme
     if plan.grouping.centre_of is None or not isinstance(scheme, Bootstrap | KFold) or scheme.unit:
         return []
     few = not plan.grouping.whole_centres
@@ -87,7 +88,7 @@ def _software_section(check: Validation) -> Section:
         "numpy",
         "scipy",
         "pandas",
-        *(["scikit-learn"] if check.model._name == "classifier" else []),
+        *(["scikit-learn"] if isinstance(check._development, Classification) else []),
     ]
     versions = [
         f"clinmodels {__version__}",

@@ -14,6 +14,7 @@ from clinmodels.measures.assessment import Assessment
 from clinmodels.measures.centres import CentrePerformance
 from clinmodels.measures.outcomes import Measures, Predictions
 from clinmodels.numerics.arrays import Vector
+from clinmodels.resampling.schemes import Scheme
 from clinmodels.risk.cohort import Cohort
 from clinmodels.risk.fits import Development
 from clinmodels.risk.models.base import RiskModel
@@ -32,6 +33,7 @@ class Validation(Result):
     model: RiskModel
     _plan: Plan
     _trials: Trials
+    scheme: Scheme
 
     _slope_is_pooled = True  # over all patients, and not taken within each centre
     _centres_held_out = False  # whether `by_cluster` is of rows that its models never saw
