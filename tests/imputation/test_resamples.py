@@ -10,7 +10,13 @@ from clinmodels.missing.completing import complete
 from clinmodels.missing.survey import survey
 
 pytestmark = pytest.mark.parametrize(
-    "imputer", [cm.Chained(20, sweeps=4), cm.MultivariateNormal(20, steps=12)], ids=["fcs", "mvn"]
+    "imputer",
+    [
+        cm.Chained(20, sweeps=4),
+        cm.Chained(20, sweeps=4, donors=0),
+        cm.MultivariateNormal(20, steps=12),
+    ],
+    ids=["matching", "regression", "mvn"],
 )
 
 
@@ -58,3 +64,12 @@ def test_a_member_that_never_saw_a_column_or_a_level_is_still_completed(imputer)
     filled = completed(imputer, data, np.repeat([[1.0, 0]], 6, axis=1))
     assert np.ptp(filled["x"][..., :6]) == 0
     assert set(filled["kind"][0, :, 4:6].ravel()) == set(filled["kind"][0, 0, :2])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_members_with_too_few_values_for_a_regression_are_still_completed(imputer, seed):
+    random = np.random.default_rng(seed)
+    data = pd.DataFrame(random.normal(size=(30, 7))).add_prefix("x")
+    data = data.mask(random.random(data.shape) < 0.6)
+    filled = completed(imputer, data, random.poisson(0.5, (3, 30)) * 1.0)
+    assert all(np.isfinite(column).all() for column in filled.values())

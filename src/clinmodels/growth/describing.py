@@ -69,14 +69,9 @@ def _covariates(terms: Terms) -> str:
 def _improper(fit: GrowthFit) -> str:
     if not fit.improprieties:
         return ""
-    simpler = [
-        *(
-            []
-            if fit.problem.model.curve.equal_variances
-            else ["one residual variance for all waves"]
-        ),
-        *(["linear growth"] if fit.problem.model.curve.quadratic else []),
-    ]
+    curve = fit.problem.model.curve
+    simpler = [] if curve.equal_variances else ["one residual variance for all waves"]
+    simpler += ["linear growth"] if curve.quadratic else []
     return (
         f"This solution is improper: {listing(fit.improprieties)}. Either the curve has the wrong "
         "shape, or a true variance is too near 0 for this sample to estimate. Do not interpret the "

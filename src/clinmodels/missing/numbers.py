@@ -9,6 +9,8 @@ from clinmodels.missing.donors import Donors
 from clinmodels.missing.regressions import Regression
 from clinmodels.numerics.arrays import Batch
 
+_FARTHEST = 50  # standard deviations; with too few values for a regression, draws would run away
+
 
 class Numbers:
     """By predictive mean matching of type 1, which ranks the donors by the estimate and the gaps
@@ -33,7 +35,7 @@ class Numbers:
             wanted += effects[:, self.column.gaps]
         if self._donors is None:
             wanted += sigma * rng.standard_normal(wanted.shape)
-            return self._chains.in_units(self.column, wanted)
+            return self._chains.in_units(self.column, wanted.clip(-_FARTHEST, _FARTHEST))
         fitted = np.vecmat(estimate, self._chains.design)
         if effects is not None:
             # Donors get the drawn effect too: an estimated one would hold part of their residual.
