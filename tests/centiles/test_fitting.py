@@ -26,6 +26,11 @@ def test_the_bands_cover_the_truth(truth, rows, repetitions):
     assert 0.88 < study(truth, rows, repetitions).filter(like="cover").to_numpy().mean() < 0.99
 
 
+def test_the_bands_allow_for_a_scale_that_the_median_has_bent():
+    # Taking that scale as known gives the median about 60%.
+    assert 0.88 < study(growth, 1000, 8, "rescaled")["cover P50"].mean() < 0.995
+
+
 @settings(max_examples=10)
 @given(st.integers(0, 999), st.sampled_from([flat, growth]), st.booleans())
 def test_small_cohorts_converge(seed, truth, tied):

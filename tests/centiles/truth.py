@@ -69,11 +69,11 @@ def errors(reference, truth):
     return np.array(misses), np.array(covered)
 
 
-def study(truth, rows, repetitions):
+def study(truth, rows, repetitions, scale="auto"):
     """A row for each cohort."""
     formula, found = "y ~ age + height" if truth is lungs else "y ~ age", []
     for seed in range(repetitions):
-        reference = cm.centiles(formula, cohort(truth, rows, seed))
+        reference = cm.centiles(formula, cohort(truth, rows, seed), scale=scale)
         misses, covered = errors(reference, truth)
         row = {f"error P{c}": np.sqrt(np.mean(m**2)) for c, m in zip(CENTILES, misses, strict=True)}
         row |= {f"cover P{c}": each.mean() for c, each in zip(CENTILES, covered, strict=True)}
@@ -92,3 +92,4 @@ if __name__ == "__main__":
     ]:
         found = study(truth, rows, 200 if rows < 10_000 else 100)
         print(truth.__name__, rows, found.mean().round(3).to_dict(), flush=True)
+    print("rescaled", study(growth, 10_000, 100, "rescaled").mean().round(3).to_dict())

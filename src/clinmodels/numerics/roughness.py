@@ -19,6 +19,7 @@ _NEGLIGIBLE = 3e-4  # the gain that is then left
 _LONGEST_STEP = 3.0  # in a log strength
 _CRAWL = 0.9  # Newton's steps tend to 1 on the way to an infinite strength
 _LOG_RANGE = 18.0  # how far a log strength may move from its start
+_MOST_USED = 0.9  # the share of its modes that a loosened curve may use
 _FALLING = np.linspace(1, -1, 33)
 
 
@@ -137,6 +138,13 @@ class Smoother:
             )
         self.set_strengths(self._logs + step)
         return gain
+
+    def loosen(self, information: Matrix, edf: float) -> None:
+        """Allow a curve in the first covariate that many more degrees of freedom."""
+        if 0 in self._curved:
+            wanted = min(self.edf_along(information, 0) + edf, _MOST_USED * len(self._alone(0)))
+            loose = min(self._log_strength(information, 0, wanted), self._logs[0])
+            self.set_strengths(np.append(loose, self._logs[1:]))
 
     def covariance(self, information: Matrix) -> Matrix:
         """The posterior covariance of all products of modes, with 0 for those that are not kept."""

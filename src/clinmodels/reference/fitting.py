@@ -75,8 +75,8 @@ def fit_chart(rows: Rows, names: list[str], settings: Settings) -> Fitted:
 def _surfaces(rows: Rows, curves: Smooth, settings: Settings) -> Smooth:
     scales = [curves.curves.scales[0], plain_scale(rows.points[1])]
     band = covered_band(rows, scales[0])
-    found = smooth(rows, scales, settings)
-    return replace(found, curves=replace(found.curves, band=band), warp_edf=curves.warp_edf)
+    found = smooth(rows, scales, settings, curves.warp_edf)
+    return replace(found, curves=replace(found.curves, band=band))
 
 
 def _check(rows: Rows, names: list[str], settings: Settings) -> None:

@@ -41,14 +41,21 @@ class PenalisedFit:
     deviance: float  # without the terms that `Likelihood` leaves out
 
 
-def fit_penalised(points: Matrix, response: Vector, edf: Edf, skewed: bool) -> PenalisedFit:
-    """`points` is (covariates, n). Without `skewed`, L is 0 throughout."""
+def fit_penalised(
+    points: Matrix, response: Vector, edf: Edf, skewed: bool, warp_edf: float
+) -> PenalisedFit:
+    """`points` is (covariates, n). Without `skewed`, L is 0 throughout.
+
+    A scale that was bent by an earlier median holds `warp_edf` of M's degrees of freedom. They
+    were estimated too, so the covariance allows for them.
+    """
     counts = _intervals(len(response), edf)
     knots = [spread_knots(values, count) for values, count in zip(points, counts, strict=True)]
     order = np.lexsort([interval_of(*pair) for pair in zip(knots, points, strict=True)])
     try:
         search = _Search(knots, points[:, order], response[order], edf, skewed)
-        return search.run(adjusted=len(response) <= _FEW_ROWS and None in edf[2])
+        root = search.run(adjusted=len(response) <= _FEW_ROWS and None in edf[2])
+        return search.result(root, warp_edf)
     except np.linalg.LinAlgError:
         raise _undetermined() from None
 
@@ -91,7 +98,8 @@ class _Search:
         self.spent = np.zeros(len(response))  # the share of each row that M uses up
         self._begin()
 
-    def run(self, adjusted: bool) -> PenalisedFit:
+    def run(self, adjusted: bool) -> Matrix:
+        """Gives the root of the penalised information."""
         decrement, unsettled, tunings = np.inf, np.inf, 0
         for iteration in range(_MOST_ITERATIONS):
             tuning = tunings < _MOST_TUNINGS
@@ -116,7 +124,7 @@ class _Search:
             decrement = float(step @ gradient)
             self._advance(step)
             if decrement < _CONVERGED and unsettled <= _TUNED:
-                return self._result(root)
+                return root
         raise _undetermined()
 
     def _begin(self) -> None:
@@ -206,11 +214,15 @@ class _Search:
                 upper[self.blocks[j], self.blocks[k]] = block + first.penalty if j == k else block
         return lower_root(upper)
 
-    def _result(self, root: Matrix) -> PenalisedFit:
+    def result(self, root: Matrix, warp_edf: float) -> PenalisedFit:
         edf, along = np.zeros(3), np.zeros((3, len(self.knots)))
-        for k, own in self._own_information().items():
+        information = self._own_information()
+        for k, own in information.items():
             edf[k] = self.smoothers[k].edf(own)
             along[k] = [self.smoothers[k].edf_along(own, place) for place in range(len(self.knots))]
+        if warp_edf:
+            self.smoothers[1].loosen(information[1], warp_edf)
+            root = self._root(self.current.expected(mixed=True))
         return PenalisedFit(
             self.knots,
             self._coefficients(self.estimates),

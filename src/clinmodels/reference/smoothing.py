@@ -46,7 +46,7 @@ class Smooth:
     curves: Splines
     fit: PenalisedFit
     rows: Rows
-    warp_edf: float = 0.0  # what the median spent on bending the scale
+    warp_edf: float  # what the median spent on bending the scale
 
     @property
     def edf(self) -> float:
@@ -72,7 +72,9 @@ def plain_scale(values: Vector, power: float = 1.0) -> Scale:
     return Scale(low, high, min(low, 0.0), power, None)
 
 
-def smooth(rows: Rows, scales: Sequence[Scale], settings: Settings) -> Smooth:
+def smooth(
+    rows: Rows, scales: Sequence[Scale], settings: Settings, warp_edf: float = 0.0
+) -> Smooth:
     """In as many of the rows' covariates as there are scales."""
     rows, skewed = replace(rows, points=rows.points[: len(scales)]), settings.model == "lms"
     fit = fit_penalised(
@@ -80,11 +82,12 @@ def smooth(rows: Rows, scales: Sequence[Scale], settings: Settings) -> Smooth:
         np.log(rows.values) if skewed else rows.values,
         [along[: len(scales)] for along in settings.edf],
         skewed,
+        warp_edf,
     )
     knots = tuple(tuple(along.tolist()) for along in fit.knots)
     power, centre, spread = map(tuple, fit.coefficients.tolist())
     curves = Splines("splines", settings.model, tuple(scales), knots, (power, centre, spread), None)
-    return Smooth(curves, fit, rows)
+    return Smooth(curves, fit, rows, warp_edf)
 
 
 def smooth_on_best_scale(rows: Rows, settings: Settings) -> Smooth:
@@ -101,7 +104,7 @@ def smooth_on_best_scale(rows: Rows, settings: Settings) -> Smooth:
         best = _better(best, _attempt_rescaled(best, settings))
     if len(few) == len(rows):
         return best
-    return replace(smooth(rows, best.curves.scales, settings), warp_edf=best.warp_edf)
+    return smooth(rows, best.curves.scales, settings, best.warp_edf)
 
 
 def _best_power(rows: Rows, settings: Settings) -> Smooth:
@@ -147,5 +150,5 @@ def _rescaled(first: Smooth, settings: Settings) -> Smooth:
     # A little of the old scale keeps ages apart where the median has levelled off.
     bent = (1 - _WIGGLE) * climb / climb[-1] + _WIGGLE * np.linspace(0, 1, len(climb))
     warp = Warp(first.curves.knots[0], tuple(bent.tolist()))
-    second = smooth(first.rows, [replace(first.curves.scales[0], warp=warp)], settings)
-    return replace(second, warp_edf=max(float(first.fit.edf[1]) - 2, 0.0))
+    scale = replace(first.curves.scales[0], warp=warp)
+    return smooth(first.rows, [scale], settings, max(float(first.fit.edf[1]) - 2, 0.0))

@@ -55,7 +55,7 @@ def worm_figure(
             for axes, rows in zip(panels, bands, strict=False):
                 _draw_worm(axes, fitted.z[rows])
                 span = cells.span(values[rows].min(), values[rows].max(), cells.significant)
-                axes.set_title(f"{name} {span}", fontweight="normal", fontsize=8.5)
+                axes.set_title(f"{name} {span}", fontweight="normal", fontsize=8.5, y=1)
             for axes in panels[len(bands) :]:
                 axes.remove()
             row.suptitle(reference._atlas.title_of(each, chart), fontweight="bold", fontsize=9.5)
