@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clinmodels.data.terms import Term, Terms
+from clinmodels.data.terms import Terms
 from clinmodels.data.variables import Variable
 from clinmodels.errors import FitError, option
 from clinmodels.growth.chaining import lengthened, nested, without_donors
@@ -10,7 +10,7 @@ from clinmodels.growth.checks import never_together
 from clinmodels.growth.curve import Curve
 from clinmodels.growth.fitting import GrowthFit, Problem, fit_completed, pose
 from clinmodels.growth.panel import Panel, joint_columns
-from clinmodels.missing.columns import check_imputable
+from clinmodels.missing.columns import check_imputable, is_plain
 from clinmodels.missing.completing import complete
 from clinmodels.missing.imputers import Chained, Imputer
 from clinmodels.missing.unmeasured import too_few_values
@@ -42,7 +42,7 @@ def fit_imputed(
     }
     columns: list[Batch] = []
     for term in problem.terms:
-        columns += term.columns(sets) if _plain(term) else [sets[n] for n in term.column_names]
+        columns += term.columns(sets) if is_plain(term) else [sets[n] for n in term.column_names]
     columns += [sets[wave] for wave in panel.waves]
     return fit_completed(problem, np.stack(columns, axis=-1)), imputer
 
@@ -75,17 +75,11 @@ def _imputation_model(
     A product or a transformation is just another variable (von Hippel 2009). Computing it
     afterwards would leave it out of the waves' imputations, and shrink its effect.
     """
-    derived = terms.only(not _plain(term) for term in terms)
-    plain = {term.variables[0] for term in terms if _plain(term)}
+    derived = terms.only(not is_plain(term) for term in terms)
+    plain = {term.variables[0] for term in terms if is_plain(term)}
     replaced = set(panel.formula.columns) - plain - set(imputer.auxiliary)
     values = {name: column for name, column in panel.values.items() if name not in replaced}
     variables = [panel.variables[name] for name in values]
     names = [*derived.column_names, *panel.waves]
     values |= zip(names, joint_columns(derived, panel.values, panel.outcomes).T, strict=True)
     return [*variables, *map(Variable, names)], values
-
-
-def _plain(term: Term) -> bool:
-    """Whether it is one column of the table, as a number or as a factor."""
-    first, *others = term.components
-    return not others and not first.knots and first.expression.column is not None

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from clinmodels.data.terms import Term
 from clinmodels.data.variables import Variable
 from clinmodels.errors import DataError
 from clinmodels.numerics.arrays import Indices, Matrix, Vector
@@ -102,6 +103,12 @@ def check_imputable(variables: Sequence[Variable], values: Mapping[str, Vector])
             f"The imputation model would have {width:,} predictors, counting each level, and the "
             f"limit is {MOST_PARAMETERS}. Choose fewer columns."
         )
+
+
+def is_plain(term: Term) -> bool:
+    """Whether it is one column as it stands, which an imputation model then holds already."""
+    first, *others = term.components
+    return not others and not first.knots and first.expression.column is not None
 
 
 def _column(variable: Variable, values: Vector, two_as_levels: bool) -> Column:

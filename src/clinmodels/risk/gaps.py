@@ -7,7 +7,7 @@ from clinmodels.data.terms import Term
 from clinmodels.data.variables import Variable
 from clinmodels.errors import OptionError, check_choice, option
 from clinmodels.measures.outcomes import Outcome, Predictions
-from clinmodels.missing.columns import check_imputable
+from clinmodels.missing.columns import check_imputable, is_plain
 from clinmodels.missing.completing import complete
 from clinmodels.missing.imputers import Imputer
 from clinmodels.missing.unmeasured import unmeasured_notes
@@ -55,7 +55,7 @@ def imputed_apart(cohort: Cohort) -> bool:
     curve or interaction of a column with gaps.
     """
     incomplete = _incomplete(cohort)
-    if not any(_is_shaped(term) and incomplete.keys() & term.variables for term in cohort.terms):
+    if not any(not is_plain(term) and incomplete.keys() & term.variables for term in cohort.terms):
         return False
     events, width = (
         cohort.outcome.events,
@@ -101,7 +101,7 @@ def _imputation_model(cohort: Cohort, bedside: bool) -> tuple[list[Variable], di
     ]
     further, incomplete = {} if bedside else cohort.outcome.summaries(), _incomplete(cohort)
     for term in cohort.terms:
-        if _is_shaped(term) and incomplete.keys().isdisjoint(term.variables):
+        if not is_plain(term) and incomplete.keys().isdisjoint(term.variables):
             further |= {
                 f" {name}": column
                 for name, column in zip(term.column_names, term.columns(values), strict=True)
@@ -122,12 +122,6 @@ def _incomplete(cohort: Cohort) -> dict[str, Mask]:
     return {
         name: gaps for name, column in cohort.values.items() if (gaps := np.isnan(column)).any()
     }
-
-
-def _is_shaped(term: Term) -> bool:
-    """More than a column as it stands."""
-    first, *others = term.components
-    return bool(others or first.knots or first.expression.column is None)
 
 
 def _calculated(terms: tuple[Term, ...]) -> set[str]:
