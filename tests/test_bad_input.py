@@ -41,7 +41,7 @@ JOBS = {
     "describe": lambda d: cm.describe(d, "y", columns=USED[:3], seed=1).comparisons["p"],
     "missingness": lambda d: cm.missingness(d, columns=USED).little,
     "impute": lambda d: cm.impute(d, cm.Chained(2, sweeps=1), columns=USED, seed=1).datasets[0].z,
-    "logistic": lambda d: cm.logistic("y ~ rcs(x, 3) + g", d, intervals="wald").coefficients,
+    "logistic": lambda d: cm.logistic("y ~ rcs(x, 3) + g", d, ratio_intervals="wald").coefficients,
     "cox": lambda d: cm.cox("Surv(t, y) ~ x + g", d).coefficients,
     "growth": lambda d: cm.latent_growth(d, WAVES, [0, 1, 2], ["x"]).parameters,
     "centiles": lambda d: cm.centiles("w0 ~ x", d, edf=(1, 2, 1), scale="original").lms(DATA),

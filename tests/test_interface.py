@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import clinmodels as cm
+from clinmodels.document.result import Result
 
 ROOT = Path(__file__).parents[1]
 PUBLIC = [name for name in cm.__all__ if not name.endswith("Error")]
@@ -26,12 +27,32 @@ def test_a_public_name_has_an_example_and_a_place_in_the_manual(name):
     assert f"::: clinmodels.{name}\n" in (ROOT / "docs/reference.md").read_text(encoding="utf-8")
 
 
+def methods_of(kind):
+    """Of that kind of result, and of all kinds under it."""
+    own = {
+        method.__qualname__: getattr(kind, name)
+        for name, method in vars(kind).items()
+        if inspect.isfunction(method) and not name.startswith("_")
+    }
+    for below in kind.__subclasses__():
+        own |= methods_of(below) if below.__module__.startswith("clinmodels") else {}
+    return own
+
+
+DOCUMENTED = {name: getattr(cm, name) for name in PUBLIC} | methods_of(Result)
+
+
+@pytest.mark.parametrize("name", methods_of(Result))
+def test_a_method_of_a_result_has_an_example(name):
+    assert ">>> " in (inspect.getdoc(DOCUMENTED[name]) or "")
+
+
 @pytest.mark.manual
-@pytest.mark.parametrize("name", [name for name in PUBLIC if not name.startswith("read")])
-def test_the_example_of_a_public_name_runs(name, command):
+@pytest.mark.parametrize("name", [name for name in DOCUMENTED if not name.startswith("read")])
+def test_the_example_runs(name, command):
     """Those that read name the user's own files."""
     names = {"cm": cm}
-    for example in doctest.DocTestParser().get_examples(inspect.getdoc(getattr(cm, name))):
+    for example in doctest.DocTestParser().get_examples(inspect.getdoc(DOCUMENTED[name])):
         exec(example.source, names)
 
 

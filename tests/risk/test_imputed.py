@@ -38,7 +38,7 @@ def test_pooling_is_rubins_rules_on_each_sets_own_fit():
         "Survived ~ Age + Sex + C(Pclass)", cm.example("titanic"), impute=cm.Chained(6), seed=1
     )
     sets = [cm.example("titanic").assign(Age=age) for age in model._source.values["Age"]]
-    fits = [cm.logistic(model.recipe.formula, data, intervals="wald") for data in sets]
+    fits = [cm.logistic(model.recipe.formula, data, ratio_intervals="wald") for data in sets]
     estimates = np.array([fit.coefficients["estimate"] for fit in fits])
     within, between = np.mean([fit.covariance for fit in fits], axis=0), 7 / 6 * np.cov(estimates.T)
     assert model.n == 891

@@ -61,7 +61,7 @@ def test_a_fit_equals_coxph(name):
 def test_likelihood_ratios_equal_r(model):
     for kind, chi2 in R["tests"].items():
         assert_allclose(model.anova(kind)["chi2"], chi2, 1e-6)
-    profiled = cm.cox(TIED, GBSG, horizon=3, intervals="profile").coefficients
+    profiled = cm.cox(TIED, GBSG, horizon=3, ratio_intervals="profile").coefficients
     assert_allclose(profiled[["lower", "upper"]][:2], R["profile"], 1e-6)
 
 

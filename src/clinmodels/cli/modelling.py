@@ -72,7 +72,7 @@ class Modelling:
             "penalty": self._penalty(),
             "shrink": self.shrink,
             "intercepts": self.intercepts,
-            "intervals": self.ratio_intervals,
+            "ratio_intervals": self.ratio_intervals,
         }
         survival = re.match(r"\s*Surv\s*\(", formula)
         if self.horizon is not None and not survival:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 # Each scheme's options, and what Python calls them.
 _OPTIONS = {
-    "bootstrap": {"reps": "reps", "method": "method", "intervals": "intervals"},
+    "bootstrap": {"reps": "reps", "method": "method", "intervals": "intervals", "inner": "inner"},
     "kfold": {"folds": "k", "repeats": "repeats"},
     "split": {"test_share": "test", "test_where": "where"},
     "centres": {},
@@ -32,6 +32,8 @@ class Validating:
     """How the bootstrap corrects (optimism)."""
     intervals: Literal["shifted", "two-stage"] | None = None
     """Of the bootstrap's corrected measures."""
+    inner: int | None = None
+    """With --intervals two-stage: the resamples of each resample (25)."""
     folds: int | None = None
     """The number of folds of a cross-validation (10)."""
     repeats: int | None = None

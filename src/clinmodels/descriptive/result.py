@@ -66,7 +66,7 @@ class TableOne(Result):
             columns=["summary", "test", "p", "smd"],
         )
 
-    def blocks(self) -> list[Block]:
+    def _blocks(self) -> list[Block]:
         """The table and its footnotes, for another result's report. They add no keys to a dict."""
         headings, rows = self._lines()
         columns = [_column(place, text) for place, text in enumerate(["Characteristic", *headings])]
@@ -91,7 +91,7 @@ class TableOne(Result):
             Table("statistics", self.statistics, ()),
             Table("comparisons", self.comparisons, ()),
         ]
-        section = Section("", [Facts(facts), *self.blocks(), *data])
+        section = Section("", [Facts(facts), *self._blocks(), *data])
         return Document("description", "Characteristics of the patients", [section])
 
     def _plots(self) -> Mapping[str, Plot]:

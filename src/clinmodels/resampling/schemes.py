@@ -32,7 +32,7 @@ class Bootstrap:
 
     def __post_init__(self) -> None:
         check_count(option("reps", "--reps"), self.reps, most=MOST_REPS)
-        check_count("inner", self.inner, least=5, most=MOST_ROUNDS)
+        check_count(option("inner", "--inner"), self.inner, least=5, most=MOST_ROUNDS)
         _check_unit(self.unit)
         intervals = option("intervals", "--intervals")
         check_choice(intervals, self.intervals, ("shifted", "two-stage"))

@@ -30,7 +30,7 @@ def logistic(
     impute: Imputer | None = None,
     cluster: str | None = None,
     intercepts: str | None = None,
-    intervals: str | None = None,
+    ratio_intervals: str | None = None,
     seed: int | None = None,
     n_jobs: int | None = None,
 ) -> RegressionModel:
@@ -39,15 +39,16 @@ def logistic(
     `event` names the outcome's event level, where the coding doesn't tell. The recipe is `select`
     (`Backward` or `Forward`), `penalty` (`Firth`, `Ridge` or `Lasso`), `shrink` ("heuristic" or
     "bootstrap"), `impute` (`Chained` or `MultivariateNormal`), and the centres in the column
-    `cluster`, whose `intercepts` are "random" (the default), "fixed" or "common". Odds ratios have
-    "profile" likelihood `intervals`, or "wald" (the default with random intercepts or imputation).
+    `cluster`, whose `intercepts` are "random" (the default), "fixed" or "common". The
+    `ratio_intervals` are "profile" likelihood, or "wald" (the default with random intercepts or
+    imputation).
 
     >>> model = cm.logistic("low ~ age + lwt + race + smoke", cm.example("lbw"))
     """
     if intercepts is None:
         intercepts = "common" if cluster is None else "random"
     recipe = Recipe(formula, select, penalty, shrink, impute, cluster, intercepts)
-    intervals = _intervals(recipe, intervals, profile=intercepts != "random")
+    intervals = _intervals(recipe, ratio_intervals, profile=intercepts != "random")
     table = as_table(data)
     sample = sample_of(recipe, table, event, survival=False)
     return RegressionModel.of(
@@ -67,15 +68,15 @@ def cox(
     impute: Imputer | None = None,
     cluster: str | None = None,
     intercepts: str | None = None,
-    intervals: str | None = None,
+    ratio_intervals: str | None = None,
     seed: int | None = None,
     n_jobs: int | None = None,
 ) -> RegressionModel:
     """Fit a Cox model that predicts the risk of the event by the `horizon`.
 
     The horizon is in the units of the time, and by default the median time in the data. The recipe
-    is that of `logistic`, but all centres share one baseline hazard. Hazard ratios have "wald"
-    `intervals`, or "profile" (the default with Firth's penalty).
+    is that of `logistic`, but all centres share one baseline hazard. The `ratio_intervals` are
+    "wald", or "profile" (the default with Firth's penalty).
 
     >>> model = cm.cox("Surv(rfstime, status) ~ age + nodes", cm.example("gbsg"), horizon=1826)
     """
@@ -86,7 +87,7 @@ def cox(
             f"A Cox model's centres share one baseline, so it has no {intercepts} intercepts."
         )
     recipe = Recipe(formula, select, penalty, shrink, impute, cluster)
-    intervals = _intervals(recipe, intervals, profile=isinstance(penalty, Firth))
+    intervals = _intervals(recipe, ratio_intervals, profile=isinstance(penalty, Firth))
     table = as_table(data)
     sample = sample_of(recipe, table, event, survival=True, horizon=horizon)
     return RegressionModel.of(
@@ -113,7 +114,7 @@ def sample_of(
 def _intervals(recipe: Recipe, intervals: str | None, profile: bool) -> str:
     if intervals is None:
         return "profile" if profile and recipe.impute is None else "wald"
-    check_choice("The intervals of the ratios", intervals, INTERVAL_NAMES)
+    check_choice(option("ratio_intervals", "--ratio-intervals"), intervals, INTERVAL_NAMES)
     if isinstance(recipe.penalty, Tuned):
         raise OptionError("Ridge and lasso coefficients have no valid intervals.")
     if intervals == "profile" and recipe.impute is not None:

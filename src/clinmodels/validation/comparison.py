@@ -18,7 +18,7 @@ from clinmodels.risk.cohort import Cohort
 from clinmodels.risk.models.base import RiskModel
 from clinmodels.risk.models.classifier import ClassifierModel
 from clinmodels.risk.models.describing_data import cohort_facts
-from clinmodels.validation.evaluation import Evaluation, Thresholds, checked_thresholds
+from clinmodels.validation.evaluation import Evaluation, Thresholds, curve_thresholds
 from clinmodels.validation.internal.result import Validation
 from clinmodels.validation.wording import same_centres_note
 
@@ -58,13 +58,13 @@ class Comparison(Result):
         return self._differences()
 
     def net_benefit(self, thresholds: Thresholds | None = None) -> pd.DataFrame:
-        """The decision curves of `a`, `b`, `treat_all` and `treat_none`."""
+        """The decision curves of `a`, `b`, `treat_all` and `treat_none`.
+
+        >>> a, b = (cm.logistic(f, cm.example("lbw")) for f in ("low ~ lwt", "low ~ lwt + ht"))
+        >>> cm.compare(a, b, cm.Bootstrap(50)).net_benefit([0.2, 0.3])
+        """
         assessments = self._assessments
-        chosen = (
-            decisions.useful_thresholds(assessments[1])
-            if thresholds is None
-            else checked_thresholds(thresholds)
-        )
+        chosen = curve_thresholds(thresholds, assessments[1])
         first, second = (decisions.net_benefit(assessment, chosen) for assessment in assessments)
         return first.rename(columns={"model": "a"}).assign(b=second["model"]).iloc[:, [0, 3, 1, 2]]
 

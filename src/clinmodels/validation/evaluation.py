@@ -58,6 +58,12 @@ def checked_thresholds(thresholds: Thresholds) -> Vector:
     return np.unique(np.array(values, float))
 
 
+def curve_thresholds(thresholds: Thresholds | None, assessment: Assessment) -> Vector:
+    if thresholds is None:
+        return decisions.useful_thresholds(assessment)
+    return checked_thresholds(thresholds)
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Evaluation(Result):
     _subject: str  # such as 'a logistic model'
@@ -110,11 +116,18 @@ class Evaluation(Result):
     def at_thresholds(self, thresholds: Thresholds) -> pd.DataFrame:
         """Counts, sensitivity, specificity, predictive values and net benefit, if every risk at or
         above a threshold is called positive.
+
+        >>> data = cm.example("lbw")
+        >>> cm.evaluate(cm.logistic("low ~ lwt", data[::2]), data[1::2]).at_thresholds([0.2, 0.3])
         """
         return decisions.threshold_table(self._assessment, checked_thresholds(thresholds))
 
     def confusion(self, threshold: float = 0.5) -> pd.DataFrame:
-        """The two-by-two table at one threshold."""
+        """The two-by-two table at one threshold.
+
+        >>> data = cm.example("lbw")
+        >>> cm.evaluate(cm.logistic("low ~ lwt", data[::2]), data[1::2]).confusion(0.3)
+        """
         check_share("A threshold", threshold)
         counts = self.at_thresholds(threshold).iloc[0, :4].to_numpy().reshape(2, 2)
         whole = np.array_equal(counts, counts.round())
@@ -123,14 +136,13 @@ class Evaluation(Result):
         )
 
     def net_benefit(self, thresholds: Thresholds | None = None) -> pd.DataFrame:
-        """The decision curve: of the `model`, of `treat_all` and of `treat_none`."""
+        """The decision curve: of the `model`, of `treat_all` and of `treat_none`.
+
+        >>> data = cm.example("lbw")
+        >>> cm.evaluate(cm.logistic("low ~ lwt", data[::2]), data[1::2]).net_benefit([0.2, 0.3])
+        """
         assessment = self._assessment
-        chosen = (
-            decisions.useful_thresholds(assessment)
-            if thresholds is None
-            else checked_thresholds(thresholds)
-        )
-        return decisions.net_benefit(assessment, chosen)
+        return decisions.net_benefit(assessment, curve_thresholds(thresholds, assessment))
 
     @view
     def by_group(self) -> pd.DataFrame | None:

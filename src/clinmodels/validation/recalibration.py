@@ -100,6 +100,6 @@ def _line(fitter: Fitter) -> Batch:
     if not (fit.converged[0] and fit.free[0, 1] and fit.parameters[0, 1] > 0) or fit.diverged[0]:
         raise FitError(
             "These data give the model no finite, positive calibration slope. Check their coding, "
-            f"or refit the intercept alone with {option('slope=False', '--intercept-only')}."
+            f"or refit the intercept alone with {option('slope=False', '--no-slope')}."
         )
     return fit.parameters

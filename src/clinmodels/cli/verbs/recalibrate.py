@@ -9,7 +9,7 @@ def recalibrate(
     data: DataFile,
     /,
     *,
-    intercept_only: bool = False,
+    no_slope: bool = False,
     event: str | None = None,
     horizon: float | None = None,
     opening: Opening = DEFAULT_OPENING,
@@ -23,8 +23,8 @@ def recalibrate(
 
     Parameters
     ----------
-    intercept_only
-        Keep the slope as it is.
+    no_slope
+        Refit the intercept alone.
     event
         The outcome's event level, where its coding doesn't tell.
     horizon
@@ -33,5 +33,5 @@ def recalibrate(
     output.check(model, data)
     saving.check(model, data)
     opened = opening.open(model, event, horizon)
-    updated = cm.recalibrate(opened, reading.read(data), slope=not intercept_only, horizon=horizon)
+    updated = cm.recalibrate(opened, reading.read(data), slope=not no_slope, horizon=horizon)
     output.show(updated, lambda: saving.write(updated))

@@ -50,7 +50,14 @@ class RiskModel(Result):
         """The rows and the model, as other results show them."""
 
     @abstractmethod
-    def save(self, path: PathLike, *, horizons: Iterable[float] = ()) -> None: ...
+    def save(self, path: PathLike, *, horizons: Iterable[float] = ()) -> None:
+        """Write the equation as JSON, with no patient rows. `cm.load` opens it.
+
+        A saved Cox model predicts at its own horizon, and at any further `horizons` given here.
+        A classifier cannot be saved.
+
+        >>> cm.logistic("low ~ age + lwt", cm.example("lbw")).save("model.json")
+        """
 
     @property
     def terms(self) -> list[str]:
@@ -82,7 +89,12 @@ class RiskModel(Result):
         return risks
 
     def prediction_kinds(self, data: Any, *, kind: str | None = None) -> pd.Series:
-        """The kind of prediction that `predict` gives each row, for a model with centres."""
+        """The kind of prediction that `predict` gives each row, for a model with centres.
+
+        >>> women = cm.example("contraception")
+        >>> model = cm.logistic("use ~ age", women.query("district > 1"), cluster="district")
+        >>> model.prediction_kinds(women).value_counts()
+        """
         table = as_table(data)
         self._predictor.centres_in(table.iloc[:1], "average" if kind is None else kind)
         kinds = kinds_given(self._predictor.centres_in(table, kind), kind)

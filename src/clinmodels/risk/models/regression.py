@@ -115,6 +115,8 @@ class RegressionModel(RiskModel):
 
         By default each is dropped from the final model in turn (R's drop1); "sequential" adds them
         in order (R's anova). `test` is "lr" or "wald".
+
+        >>> cm.logistic("low ~ age + lwt + race", cm.example("lbw")).anova("sequential")
         """
         return deviance.anova(self._tested("anova"), kind, test)
 
@@ -135,7 +137,10 @@ class RegressionModel(RiskModel):
         return ratios.ratio_table(self._rows("ratios")[0], per or {}, adjusted)
 
     def summary(self, per: Mapping[str, Any] | None = None) -> "ModelSummary":
-        """The model with its deviance tables, its unadjusted ratios, and each ratio in words."""
+        """The model with its deviance tables, its unadjusted ratios, and each ratio in words.
+
+        >>> cm.logistic("low ~ age + lwt + race", cm.example("lbw")).summary({"lwt": 10})
+        """
         from clinmodels.risk.models.summary import ModelSummary
 
         return ModelSummary(self, self.ratios(per), self.ratios(per, adjusted=False))
@@ -180,10 +185,6 @@ class RegressionModel(RiskModel):
         return effects.table(centres) if effects and centres else None
 
     def save(self, path: PathLike, *, horizons: Iterable[float] = ()) -> None:
-        """Write the equation as JSON, with no patient rows. `cm.load` opens it.
-
-        A saved Cox model predicts at its own horizon, and at any further `horizons` given here.
-        """
         from clinmodels.risk.saved import save_model
 
         save_model(self, path, horizons)

@@ -59,7 +59,7 @@ def _table_one(check: Validation) -> list[Block]:
         table[by] = pd.Categorical.from_codes(
             cohort.outcome.events[order].astype(np.intp), event.levels
         )
-    return describe(table, by, columns=names, tests=False).blocks()
+    return describe(table, by, columns=names, tests=False)._blocks()
 
 
 def _other_question(check: Validation) -> list[Section]:
