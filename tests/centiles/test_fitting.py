@@ -161,9 +161,9 @@ def test_a_normal_model_of_a_skewed_measure_is_called_poor():
     assert "Add a constant" in verdict
 
 
-def test_a_rough_edge_is_named(chart):
+def test_a_rough_edge_is_named():
     assert "Scores are rough" in notes(cm.centiles("y ~ age + height", cohort(lungs, 150, 1)))
-    assert "Scores are rough" not in notes(chart)
+    assert "Scores are rough" not in notes(cm.centiles("y ~ age", cohort(flat, 1000, 1)))
 
 
 def test_the_printed_table_has_usual_heights_at_every_age(surface):

@@ -12,6 +12,7 @@ from clinmodels.numerics.distributions import chi2_p
 from clinmodels.reference.fitting import Fitted
 from clinmodels.reference.options import CENTILES
 from clinmodels.reference.smoothing import ENOUGH_ROWS, smooth
+from clinmodels.resampling.runner import one_blas_thread
 
 MOMENTS = ("mean", "variance", "skewness", "kurtosis")
 _LEAST_BAND = 20  # rows, below which the test of kurtosis is not valid
@@ -103,7 +104,8 @@ def second_covariate(fitted: Fitted) -> SecondCovariate:
         train, test = rows.take(folds != fold), rows.take(folds == fold)
         for sign, model in ((1, alone), (-1, whole)):
             try:
-                refit = smooth(train, model.curves.scales, fitted.settings)
+                with one_blas_thread():
+                    refit = smooth(train, model.curves.scales, fitted.settings)
             except FitError:
                 return SecondCovariate(float(bic), np.nan, np.nan)
             found = refit.at(test.points[: len(model.curves.scales)])
