@@ -34,6 +34,26 @@ def test_folds_of_one_centre_each_give_the_pooled_c(sd, mix):
     assert abs(found["c_statistic"] - found["c_within"]) > 0.012
 
 
+def test_folds_of_whole_centres_keep_ties_and_the_slope_of_a_right_model():
+    slopes = []
+    for seed in range(6):
+        data = patients(seed, 12, 300, 0.8).assign(x=lambda d: d["x"] > 0)
+        model = cm.logistic("y ~ x", data, cluster="c", intercepts="common")
+        found = cm.validate(model, cm.KFold(10), seed=1).measures["corrected"]
+        assert found["c_statistic"] == pytest.approx(area(data["x"] * 1, data["y"]))
+        slopes.append(found["calibration_slope"])
+    assert np.mean(slopes) == pytest.approx(0.98, abs=0.04)
+
+
+def test_folds_of_whole_centres_find_nothing_in_a_tree_grown_on_noise():
+    from sklearn.tree import DecisionTreeClassifier
+
+    data = patients(1, 12, 200, 1.0).assign(z=np.random.default_rng(2).normal(size=2400))
+    model = cm.classifier("y ~ z", data, DecisionTreeClassifier(), cluster="c", seed=1)
+    found = cm.validate(model, cm.KFold(10), seed=1).measures["corrected"]
+    assert found["c_statistic"] == pytest.approx(0.5, abs=0.03)
+
+
 def test_a_split_by_centres_has_the_jackknife_interval():
     data = patients(2, 16, 150, 1.0)
     check = cm.validate(cm.logistic("y ~ x", data, cluster="c"), cm.Split(where="c >= 8"))

@@ -39,6 +39,16 @@ def test_the_unit_of_time_does_not_move_events_across_the_horizon(data):
     assert_allclose(decades.predict(whole, horizon=0.6), years.predict(whole, horizon=6))
 
 
+def test_a_horizon_before_the_models_first_event(data):
+    model = cm.cox("Surv(t, d) ~ x", data.query("t > 1"), horizon=2)
+    updated = cm.recalibrate(model, data, horizon=0.5)
+    assert_allclose(
+        updated.predict(data), cm.cox("Surv(t, d) ~ x", data, horizon=0.5).predict(data)
+    )
+    with pytest.raises(cm.Error, match=r"no event by 0\.5"):
+        cm.evaluate(model, data, horizon=0.5)
+
+
 def test_few_events_by_the_horizon_earn_the_caution_on_small_centres(data):
     late = data.assign(c=np.arange(800) % 4, p=0.02)
     late["p"] *= np.exp(0.7 * late["x"]).clip(upper=20)

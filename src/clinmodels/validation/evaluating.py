@@ -11,6 +11,7 @@ from clinmodels.data.events import learn_event
 from clinmodels.data.follow_up import learn_follow_up
 from clinmodels.data.tables import as_table, column_name, row_name
 from clinmodels.data.variables import Variable, numbers_of
+from clinmodels.document import cells
 from clinmodels.document.blocks import Fact
 from clinmodels.errors import DataError, OptionError, listing, option, plural
 from clinmodels.measures.binary import open_risks
@@ -21,6 +22,7 @@ from clinmodels.resampling.resamples import Resamples
 from clinmodels.resampling.seeds import settle_seed
 from clinmodels.risk.classifier import Committee
 from clinmodels.risk.cohort import Cohort, gather
+from clinmodels.risk.equation import Equation
 from clinmodels.risk.fits import Use
 from clinmodels.risk.gaps import at_bedside, averaged, check_gaps, completed
 from clinmodels.risk.models.base import RiskModel, check_model
@@ -159,6 +161,13 @@ def predictions_for(
 ) -> Predictions:
     """Gaps are imputed within these rows alone."""
     predictor, horizon = model._predictor, cohort.outcome.horizon
+    hazard = predictor.hazard if isinstance(predictor, Equation) else None
+    if hazard and horizon and not hazard.at(horizon):
+        raise OptionError(
+            f"The model's own patients had no event by {cells.exact(horizon)}, so it gives "
+            f"everyone "
+            f"a risk of 0. Choose a later {option('horizon', '--horizon')}."
+        )
     values = completed(cohort, Resamples.whole(len(cohort), seed), use.bedside)
     found = predictor.predictions(values, centre_of, use.kind, horizon)
     if not np.isfinite(found.linear).all():

@@ -16,10 +16,9 @@ from clinmodels.risk.engine.cox import Cox
 from clinmodels.risk.engine.families import family_of
 from clinmodels.risk.engine.fitting import Fitter
 from clinmodels.risk.engine.replay import ONLY
-from clinmodels.risk.fits import Use
 from clinmodels.risk.models.record import Record, bare_table
 from clinmodels.risk.models.regression import RegressionModel
-from clinmodels.validation.evaluating import cohort_for, predictions_for
+from clinmodels.validation.evaluating import cohort_for
 
 
 def recalibrate(
@@ -47,7 +46,7 @@ def recalibrate(
         if cohort.clusters and len(cohort.clusters) > 1:
             cohort = cohort_for(model, table, horizon, None, None, need_centre=True)
             centre_of, intercepts = centre_of[: len(cohort)], model.recipe.intercepts
-    linear = predictions_for(model, cohort, centre_of, Use("conditional"), 0).linear
+    linear = equation.predictions(cohort.values, centre_of, "conditional", None).linear
     whole, family = Resamples.whole(len(cohort), 0), family_of(cohort, intercepts)
     design, (centre,), (scale,) = LineDesign.standardised(linear, whole.train, TIE)
     fitter = Fitter(family, design, whole, REPORTING_TOLERANCE)
@@ -62,8 +61,7 @@ def recalibrate(
     coefficients = factor * equation.coefficients
     coefficients[0] += shift
     updated, recipe = replace(equation, response=cohort.response), model.recipe
-    if equation.hazard is not None and isinstance(family, Cox):
-        coefficients[0] += factor * np.log(equation.hazard.at(family.outcome.horizon))
+    if isinstance(family, Cox):
         updated = replace(updated, hazard=family.hazard(design, parameters))
     if equation.effects and known:
         updated = replace(updated, effects=equation.effects.scaled(factor))

@@ -99,9 +99,7 @@ def _changes(variable: Variable, terms: Terms, values: Vector, step: Any) -> lis
     parts = [p for term in terms for p in term.components if name in p.expression.columns]
 
     def between(start: float, end: float) -> Change:
-        first, second = (
-            variable.level_of(v) if variable.levels else cells.exact(v) for v in (start, end)
-        )
+        first, second = _written(variable, start), _written(variable, end)
         return Change(
             name, f"{name}: {second} vs {first}", f"{name} = {second}, against {first},", start, end
         )
@@ -136,11 +134,15 @@ def _changes(variable: Variable, terms: Terms, values: Vector, step: Any) -> lis
     return [between(lower, upper) if lower < upper else between(low, high)]
 
 
+def _written(variable: Variable, value: float) -> str:
+    return variable.level_of(value) if variable.levels else cells.exact(value)
+
+
 def _held_at(name: str, terms: Terms, typical: Mapping[str, float]) -> str:
     """The values of the predictors that this one's effect depends on."""
     partners = {n for term in terms if name in term.variables for n in term.variables}
     held = [
-        f"{other.name} = {other.level_of(typical[other.name])}"
+        f"{other.name} = {_written(other, typical[other.name])}"
         for other in terms.variables
         if other.name in partners - {name}
     ]

@@ -14,7 +14,8 @@ from clinmodels.risk.fits import Status
 from clinmodels.risk.models.base import RiskModel
 from clinmodels.validation.by_centre import centre_performance
 from clinmodels.validation.internal import describing
-from clinmodels.validation.internal.folds import CrossValidation, cross_validate
+from clinmodels.validation.internal.folds import CrossValidation
+from clinmodels.validation.internal.out_of_fold import cross_validate
 from clinmodels.validation.internal.plan import Plan
 from clinmodels.validation.internal.result import measure_table
 
