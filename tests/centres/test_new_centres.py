@@ -111,6 +111,24 @@ def test_recalibrating_keeps_known_centres_and_gives_one_new_centre_one_intercep
     assert_allclose(updated.predict(new), cm.logistic("y ~ x", new).predict(new))
 
 
+@pytest.mark.parametrize("imputer", [cm.Chained(5), cm.MultivariateNormal(5, steps=20)])
+def test_a_trait_that_whole_centres_lack_keeps_its_effect(imputer):
+    random = np.random.default_rng(1)
+    centre, trait = np.arange(400).repeat(30), random.normal(size=400)
+    x = random.normal(size=len(centre))
+    linear = 0.7 * x + (0.6 * trait + random.normal(-1, 0.5, 400))[centre]
+    data = pd.DataFrame({"c": centre, "x": x, "w": trait[centre]})
+    data["y"] = random.logistic(size=len(x)) < linear
+    gappy = data.assign(w=data["w"].where((centre >= 120) & (random.random(len(x)) > 0.2)))
+    whole, imputed = (
+        cm.logistic("y ~ x + w", table, cluster="c", impute=imputer, seed=1)
+        for table in (data, gappy)
+    )
+    effects = [model.coefficients.loc["w", "estimate"] for model in (whole, imputed)]
+    assert effects[1] == pytest.approx(effects[0], abs=0.05)
+    assert imputed.cluster_sd == pytest.approx(whole.cluster_sd, abs=0.05)
+
+
 def test_tiny_fixed_centres_are_not_judged_by_the_optimism_bootstrap():
     model = cm.logistic("y ~ x", patients(8, 40, 8, 1.0), cluster="c", intercepts="fixed")
     assert ".632+" in str(cm.validate(model, cm.Bootstrap(10, "row"), seed=1))

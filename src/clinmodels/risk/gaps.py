@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from clinmodels.data.clusters import Clusters
 from clinmodels.data.expressions import Values
 from clinmodels.data.terms import Term
 from clinmodels.data.variables import Variable
@@ -10,8 +11,10 @@ from clinmodels.measures.outcomes import Outcome, Predictions
 from clinmodels.missing.columns import check_imputable, is_plain
 from clinmodels.missing.completing import complete
 from clinmodels.missing.imputers import Imputer
+from clinmodels.missing.traits import complete_traits
 from clinmodels.missing.unmeasured import unmeasured_notes
 from clinmodels.numerics.arrays import Mask, Vector
+from clinmodels.numerics.segments import Centres
 from clinmodels.resampling.resamples import Purpose, Resamples
 from clinmodels.risk.cohort import Cohort
 
@@ -39,6 +42,11 @@ def completed(cohort: Cohort, resamples: Resamples, bedside: bool = False) -> Va
                 column[..., rows] = found.get(name, own[name])
     else:
         filled = complete(cohort.imputer, variables, values, resamples.train, random)
+    if cohort.clusters is not None:
+        own = [variable for variable in variables if variable.name in cohort.values]
+        outcomes = {} if bedside else cohort.outcome.summaries()
+        given = (own, {v.name: values[v.name] for v in own}, outcomes, _centres(cohort.clusters))
+        filled |= complete_traits(cohort.imputer, *given, resamples.train, random)
     for name in _calculated(cohort.terms) & filled.keys():
         # A normal draw may lie where, say, a logarithm has no value.
         filled[name] = filled[name].clip(np.nanmin(values[name]), np.nanmax(values[name]))
@@ -115,6 +123,12 @@ def _imputation_model(cohort: Cohort, bedside: bool) -> tuple[list[Variable], di
         variables.append(centre)
         values[centre.name] = np.append(centre.codes, np.nan)[cohort.clusters.of]
     return variables, values
+
+
+def _centres(clusters: Clusters) -> Centres:
+    """A row without a centre is one of its own."""
+    unknown = clusters.of < 0
+    return Centres.of(np.where(unknown, len(clusters) - 1 + unknown.cumsum(), clusters.of))
 
 
 def _incomplete(cohort: Cohort) -> dict[str, Mask]:
