@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from contextvars import ContextVar
 from numbers import Integral, Real
+from typing import Any
 
 on_command_line: ContextVar[bool] = ContextVar("on_command_line", default=False)
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -84,6 +85,22 @@ def as_given(value: object) -> str:
     text = repr(value)
     bulky = getattr(value, "ndim", 0) or len(text) > 80 or "\n" in text
     return f"this {type(value).__name__}" if bulky else text
+
+
+def as_list(values: Any) -> list[Any]:
+    """An option that takes one value or a list of them."""
+    many = isinstance(values, Iterable) and not isinstance(values, str | bytes)
+    return list(values) if many else [values]
+
+
+def several(name: str, values: Any) -> list[Any]:
+    """The same, where each must be a name or a number."""
+    found = [] if values is None else as_list(values)
+    if not all(isinstance(value, str | Real) for value in found):
+        raise OptionError(
+            f"{name} takes a name or a number, or a list of them, not {as_given(values)}."
+        )
+    return found
 
 
 def check_choice(name: str, value: object, choices: Iterable[str]) -> None:

@@ -14,22 +14,11 @@ from clinmodels.data.cells import level_name
 from clinmodels.data.labelled import ValueLabels
 from clinmodels.data.numerals import numbers_in, whole_numbers
 from clinmodels.data.tables import column_position, fold
-from clinmodels.errors import DataError, OptionError, as_given, listing
+from clinmodels.errors import DataError, listing, several
 
 Codes = str | float | Iterable[str | float]
 
 _IDENTIFIER = re.compile(r"(?i:(^|[\W_])(p?id|mrn))$|[a-z]I[Dd]$")
-
-
-def several(name: str, values: Any) -> list[Any]:
-    """An option that takes one value or a list of them."""
-    many = isinstance(values, Iterable) and not isinstance(values, str | bytes)
-    found = list(values) if many else [] if values is None else [values]
-    if not all(isinstance(value, str | int | float | np.number) for value in found):
-        raise OptionError(
-            f"{name} takes a name or a number, or a list of them, not {as_given(values)}."
-        )
-    return found
 
 
 class Gaps:

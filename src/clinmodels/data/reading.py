@@ -13,7 +13,7 @@ from clinmodels.data.assumptions import assume, assumed_of_column
 from clinmodels.data.cells import as_categories
 from clinmodels.data.columns import settle_types
 from clinmodels.data.delimited import read_delimited
-from clinmodels.data.gaps import Codes, Gaps, several
+from clinmodels.data.gaps import Codes, Gaps
 from clinmodels.data.labelled import PACKAGES, ValueLabels, apply_labels, read_labelled
 from clinmodels.data.limits import MOST_CELLS, check_bytes
 from clinmodels.data.tables import as_table, codes_of, column_name, column_position
@@ -29,6 +29,7 @@ from clinmodels.errors import (
     listing,
     option,
     quoted,
+    several,
     suggestion,
 )
 

@@ -8,7 +8,7 @@ import pandas as pd
 from clinmodels.data.rows import RowAccount, complete_rows
 from clinmodels.data.tables import column_name
 from clinmodels.data.variables import Variable, read_variable
-from clinmodels.errors import DataError
+from clinmodels.errors import DataError, as_list
 from clinmodels.numerics.arrays import Indices, Mask, Vector
 
 Names = str | Iterable[Hashable]
@@ -19,7 +19,7 @@ _MOST_LEVELS = 20
 
 def names_in(data: pd.DataFrame, names: Names) -> list[str]:
     """The table's own spellings, each once."""
-    given = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    given = as_list(names)
     return list(dict.fromkeys(column_name(data, name) for name in given))
 
 

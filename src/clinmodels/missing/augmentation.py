@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clinmodels.missing.centres import Centres, draw_effects
+from clinmodels.missing.centres import draw_effects
 from clinmodels.missing.chained import run_sweeps
 from clinmodels.missing.chains import Chains
 from clinmodels.missing.condensing import Rows
@@ -19,6 +19,7 @@ from clinmodels.missing.linear import ridged, root
 from clinmodels.numerics.arrays import Batch, Mask, diagonals
 from clinmodels.numerics.designs import SharedDesign, StackedDesign
 from clinmodels.numerics.patterns import MOST_PATTERN_CELLS, Patterns, distinct_rows, fit_normal
+from clinmodels.numerics.segments import Centres
 
 _LEAST_RIDGE = 1e-8  # of the rows
 _FARTHEST = 1e3  # standard deviations
@@ -39,7 +40,7 @@ def run_steps(
         gaps = np.repeat(
             [np.isnan(c.values) for c in incomplete], [c.width for c in incomplete], axis=0
         )
-        centre = centres.of_row if centres else np.zeros(gaps.shape[1], np.intp)
+        centre = centres.index if centres else np.zeros(gaps.shape[1], np.intp)
         rows = Rows.plain(chains.design[:: chains.m], gaps, centre)
         few = rows.condensed(chains.counts)
         model, completion = _Model(chains, few, centres), _Completion(few, chains.m)
@@ -127,7 +128,7 @@ class _Model:
         effects = None
         if self._centres:
             effects = self._draw_effects(self._centres, values, last, rng)
-            values = values - effects.take(self._centres.of_row, axis=2) * self._intercept
+            values = values - effects.take(self._centres.index, axis=2) * self._intercept
         cross = (values.reshape(-1, 1, chains.m * q, n) @ self._complete.mT).reshape(size, q, -1)
         estimate = cross @ self._inverse
         squares = values @ values.mT

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clinmodels.missing.centres import Centres
 from clinmodels.missing.chains import Chains
 from clinmodels.missing.columns import Column
 from clinmodels.missing.linear import inverse_root
@@ -14,6 +13,7 @@ from clinmodels.numerics.designs import StackedDesign
 from clinmodels.numerics.logistic import LogisticLikelihood
 from clinmodels.numerics.multinomial import MultinomialLikelihood
 from clinmodels.numerics.newton import Evaluation, Solution, maximise
+from clinmodels.numerics.segments import Centres
 
 # Normal priors on the log odds between any two levels keep them finite under separation.
 _SLOPE_SD = 2.5  # for a standard deviation of the predictor

@@ -1,20 +1,8 @@
 """Random intercepts for a factor with too many levels to give each a coefficient."""
 
 import numpy as np
-from scipy import sparse
 
-from clinmodels.numerics.arrays import Batch, Indices
-
-
-class Centres:
-    def __init__(self, of_row: Indices, count: int) -> None:
-        self.of_row, self.count, n = of_row, count, len(of_row)
-        self._members = sparse.csr_array((np.ones(n), (of_row, np.arange(n))), (count, n))
-
-    def sums(self, values: Batch) -> Batch:
-        """(..., n) to (..., centres)."""
-        flat = self._members @ values.reshape(-1, values.shape[-1]).T
-        return flat.T.reshape(*values.shape[:-1], -1)
+from clinmodels.numerics.arrays import Batch
 
 
 def draw_effects(sums: Batch, sizes: Batch, rng: np.random.Generator) -> Batch:

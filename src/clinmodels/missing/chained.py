@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from clinmodels.missing.categories import Categories
-from clinmodels.missing.centres import Centres
 from clinmodels.missing.chains import Chains
 from clinmodels.missing.columns import Column
 from clinmodels.missing.imputers import Chained
 from clinmodels.missing.numbers import Numbers
 from clinmodels.numerics.designs import StackedDesign
+from clinmodels.numerics.segments import Centres
 
 
 def run_sweeps(

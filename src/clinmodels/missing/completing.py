@@ -7,12 +7,12 @@ import numpy as np
 
 from clinmodels.data.variables import Variable
 from clinmodels.missing.augmentation import run_steps
-from clinmodels.missing.centres import Centres
 from clinmodels.missing.chained import run_sweeps
 from clinmodels.missing.chains import Chains
 from clinmodels.missing.columns import Column, arrange
 from clinmodels.missing.imputers import Chained, Imputer, MultivariateNormal
 from clinmodels.numerics.arrays import Batch, Vector
+from clinmodels.numerics.segments import Centres
 from clinmodels.resampling.runner import split_batches
 
 _BATCH_CELLS, _MOST_CELLS = 1_000_000, 16_000_000

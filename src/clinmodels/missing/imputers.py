@@ -1,10 +1,10 @@
 """The ways to impute, as a user chooses them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 
 from clinmodels.data.limits import MOST_IMPUTATIONS, MOST_ROUNDS
-from clinmodels.errors import OptionError, as_given, check_count, listing, option
+from clinmodels.errors import OptionError, as_given, as_list, check_count, listing, option
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,7 @@ def check_imputer(imputer: object) -> None:
 
 def column_names(names: object) -> tuple[str, ...]:
     """One name or several, each once."""
-    several = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-    return tuple(dict.fromkeys(map(str, several)))
+    return tuple(dict.fromkeys(map(str, as_list(names))))
 
 
 def _settle(imputer: Imputer) -> None:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from clinmodels.missing.centres import Centres
 from clinmodels.missing.chains import Chains
 from clinmodels.missing.columns import Column
 from clinmodels.missing.donors import Donors
 from clinmodels.missing.regressions import Regression
 from clinmodels.numerics.arrays import Batch
+from clinmodels.numerics.segments import Centres
 
 _FARTHEST = 50  # standard deviations; with too few values for a regression, draws would run away
 

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clinmodels.missing.centres import Centres, draw_effects
+from clinmodels.missing.centres import draw_effects
 from clinmodels.missing.chains import Chains
 from clinmodels.missing.columns import Column
 from clinmodels.missing.linear import ridged, root
 from clinmodels.numerics.arrays import Batch, Vector, diagonals
+from clinmodels.numerics.segments import Centres
 
 
 class Draw(NamedTuple):
@@ -62,5 +63,5 @@ class Regression:
         residuals = design[:, self._target] - np.vecmat(drawn, design)
         sums = self._centres.sums(self._weights * residuals)
         effects = sigma * draw_effects(sums / sigma, self._sizes, rng)
-        self._effects = effects.take(self._centres.of_row, axis=1)
+        self._effects = effects.take(self._centres.index, axis=1)
         return self._effects

@@ -14,7 +14,7 @@ from clinmodels.data.variables import Variable
 from clinmodels.document.files import PathLike
 from clinmodels.document.plain import plain
 from clinmodels.document.saved import Form, SavedFile, write_saved
-from clinmodels.errors import DataError, Error, OptionError
+from clinmodels.errors import DataError, Error, OptionError, as_list
 from clinmodels.missing.imputers import Chained, MultivariateNormal
 from clinmodels.risk.centres import CentreEffects
 from clinmodels.risk.equation import Equation, Hazard
@@ -150,10 +150,7 @@ def save_model(model: RegressionModel, path: PathLike, horizons: Iterable[float]
 
 def at_horizons(equation: Equation, horizons: Iterable[float]) -> Equation:
     """Without the times of the events, which are patients' own."""
-    hazard, wanted = (
-        equation.hazard,
-        list(horizons) if isinstance(horizons, Iterable) else [horizons],
-    )
+    hazard, wanted = equation.hazard, as_list(horizons)
     if hazard is None:
         if wanted:
             raise OptionError("Only a Cox model has horizons.")

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar
 
-from clinmodels.data.gaps import several
-from clinmodels.errors import OptionError, check_choice, check_flags, check_share, option
+from clinmodels.errors import OptionError, check_choice, check_flags, check_share, option, several
 
 TEST_NAMES = {"wald": "Wald", "lr": "likelihood-ratio"}
 

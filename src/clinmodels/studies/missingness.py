@@ -8,7 +8,15 @@ import pandas as pd
 
 from clinmodels.data.limits import MOST_REPS
 from clinmodels.data.tables import as_table, column_name
-from clinmodels.errors import DataError, FitError, OptionError, check_count, check_share, option
+from clinmodels.errors import (
+    DataError,
+    FitError,
+    OptionError,
+    as_list,
+    check_count,
+    check_share,
+    option,
+)
 from clinmodels.growth.chaining import without_donors
 from clinmodels.growth.curve import Curve
 from clinmodels.growth.fitting import GrowthFit, fit_growth
@@ -102,11 +110,11 @@ def _scenarios(
     scenarios = []
     for mechanism, given in zip(MECHANISMS, shares, strict=True):
         name = option(mechanism.lower(), f"--{mechanism.lower()}")
-        for share in given if pd.api.types.is_list_like(given) else [given]:  # type: ignore[union-attr]
+        for share in as_list(given):
             check_share(name, share)
-            if mechanism != "MCAR" and share > 0.5:  # type: ignore[operator]
+            if mechanism != "MCAR" and share > 0.5:
                 raise OptionError(f"{name} draws from half the subjects, so it is at most 0.5.")
-            scenario = Dropout(mechanism, float(share), withheld)  # type: ignore[arg-type]
+            scenario = Dropout(mechanism, float(share), withheld)
             if scenario.leavers(subjects) == 0:
                 raise OptionError(f"{scenario.name} of {subjects:,} subjects is nobody. Raise it.")
             scenarios.append(scenario)

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from clinmodels.document.figures import BLUE, GREEN, GUIDE, RED, new_figure
-from clinmodels.errors import OptionError, check_choice
+from clinmodels.errors import OptionError, as_list, check_choice
 
 _LABELS = {"bias": "Bias of the estimate (%)", "se_bias": "Change in its SE (%)"}
 
@@ -16,7 +16,7 @@ _LABELS = {"bias": "Bias of the estimate (%)", "se_bias": "Change in its SE (%)"
 def bias_figure(
     repetitions: pd.DataFrame, parameters: Sequence[str], methods: Mapping[str, str]
 ) -> Figure:
-    names = [parameters] if isinstance(parameters, str) else list(parameters)
+    names = as_list(parameters)
     if not names:
         raise OptionError("Name at least one parameter for the figure.")
     for name in names:

@@ -1,7 +1,7 @@
 """The comparison of strategies for multi-centre data of Yu, Peng and Jin (2023)."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from numbers import Real
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from clinmodels.document.files import PathLike
-from clinmodels.errors import OptionError, check_count, check_share, option
+from clinmodels.errors import OptionError, as_list, check_count, check_share, option
 from clinmodels.resampling.runner import run_batches
 from clinmodels.resampling.seeds import settle_seed
 from clinmodels.studies.checkpoint import Checkpoint
@@ -104,8 +104,7 @@ def _scenarios(**given: Any) -> list[Scenario]:
 
 
 def _values(name: str, given: Any) -> list[Any]:
-    several = isinstance(given, Iterable) and not isinstance(given, str)
-    values, label = list(given) if several else [given], _label(name)
+    values, label = as_list(given), _label(name)
     if not values:
         raise OptionError(f"{label} needs at least one value.")
     for value in values:

@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from clinmodels.data.clusters import Clusters
-from clinmodels.data.gaps import several
 from clinmodels.data.limits import MOST_GROUPS
 from clinmodels.document.blocks import Document, Fact, Plot, Section
 from clinmodels.document.result import Result, view
-from clinmodels.errors import OptionError, check_count, check_share, option, plural
+from clinmodels.errors import OptionError, check_count, check_share, option, plural, several
 from clinmodels.measures import decisions
 from clinmodels.measures.assessment import Assessment
 from clinmodels.measures.centres import CentrePerformance
