@@ -43,10 +43,11 @@ def completed(cohort: Cohort, resamples: Resamples, bedside: bool = False) -> Va
     else:
         filled = complete(cohort.imputer, variables, values, resamples.train, random)
     if cohort.clusters is not None:
-        own = [variable for variable in variables if variable.name in cohort.values]
-        outcomes = {} if bedside else cohort.outcome.summaries()
-        given = (own, {v.name: values[v.name] for v in own}, outcomes, _centres(cohort.clusters))
-        filled |= complete_traits(cohort.imputer, *given, resamples.train, random)
+        columns = [variable for variable in variables if variable.name in cohort.values]
+        outcomes, centres = {} if bedside else cohort.outcome.summaries(), _centres(cohort.clusters)
+        filled |= complete_traits(
+            cohort.imputer, columns, cohort.values, outcomes, centres, resamples.train, random
+        )
     for name in _calculated(cohort.terms) & filled.keys():
         # A normal draw may lie where, say, a logarithm has no value.
         filled[name] = filled[name].clip(np.nanmin(values[name]), np.nanmax(values[name]))
