@@ -39,7 +39,6 @@ def centiles(
     model: Model | Literal["auto"] = "lms",
     abnormal: Abnormal = None,
     outliers: Literal["omit", "keep"] = "omit",
-    n_jobs: int | None = None,
 ) -> Reference:
     """Fit reference centiles by the LMS method, in one covariate or two.
 
@@ -49,7 +48,6 @@ def centiles(
     0.5. `model="normal"` fits a mean and an SD, for measures that can be zero or negative, and
     "auto" does so for just those. `abnormal` is a pair of centiles, or a pair for each measure by
     name. A value over 10 SD from the curves is left out of the fit, unless `outliers="keep"`.
-    `n_jobs` measures are fitted at a time.
 
     >>> reference = cm.centiles("bmi ~ age", cm.example("dutch_bmi"), abnormal=(3, 97))
     >>> scores = reference.score(cm.example("dutch_bmi").head())
@@ -88,7 +86,8 @@ def centiles(
         return account, found
 
     done, fits, accounts, failures = [], {}, {}, {}
-    attempts = run_batches(attempt, split_batches(len(measures), 1), n_jobs, "Fitting")
+    # One worker: a fit is many short steps that hold the GIL, so a second thread slows it.
+    attempts = run_batches(attempt, split_batches(len(measures), 1), 1, "Fitting")
     for name, outcome in zip(measures, attempts, strict=True):
         if isinstance(outcome, Error):
             failures[name] = outcome

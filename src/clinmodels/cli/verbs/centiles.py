@@ -24,7 +24,6 @@ def centiles(
     outliers: Literal["omit", "keep"] = "omit",
     out: str | None = None,
     save: str | None = None,
-    jobs: int | None = None,
     limits: Limits = DEFAULT_LIMITS,
     showing: Showing = DEFAULT_SHOWING,
     reading: Reading = DEFAULT_READING,
@@ -55,8 +54,6 @@ def centiles(
         Write L, M, S and the centiles: .csv or .xlsx.
     save
         Write the reference as .json, for `score` and `calculator`.
-    jobs
-        The number of cores to use, for many measures (all).
     """
     output.check(data)
     checked_path(out, TABLE_SUFFIXES, data)
@@ -71,7 +68,6 @@ def centiles(
         model=model,
         abnormal=limits.pair,
         outliers=outliers,
-        n_jobs=jobs,
     ).showing(**shown)
     for name, reason in reference.failures.items():
         print(printable(f"No chart for {name}. {reason}"), file=sys.stderr)
