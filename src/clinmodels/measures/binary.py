@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clinmodels.measures.binary_assessment import BinaryAssessment
-from clinmodels.measures.calibration import calibration_line
+from clinmodels.measures.calibration import calibration_line, diagonal_line
 from clinmodels.measures.discrimination import c_statistic
 from clinmodels.measures.hosmer_lemeshow import risk_groups
 from clinmodels.measures.outcomes import Measures, Predictions, Weighting
@@ -67,10 +67,13 @@ class BinaryOutcome:
         risks = self.risks(predictions)
         errors = np.square(risks - self.events)
         found = []
-        for counts, groups in weightings:
+        for counts, groups, maximum in weightings:
             tally = ranking.tally(self.events, counts)
             c = c_statistic(tally)
-            line = calibration_line(predictions.linear, self.events, counts, finite)
+            if maximum is None:
+                line = calibration_line(predictions.linear, self.events, counts, finite)
+            else:
+                line = diagonal_line(maximum, self.events, counts, finite, tally.varies)
             measures = {
                 "c_statistic": c,
                 "somers_d": 2 * c - 1,
@@ -80,8 +83,7 @@ class BinaryOutcome:
                 "r2_nagelkerke": line.r2,
             }
             if groups is not None:
-                expected = ranking.totals(risks * counts)
-                grouped = risk_groups(tally.events + tally.others, tally.events, expected, groups)
+                grouped = risk_groups(tally, ranking.totals(risks * counts), groups)
                 measures["hosmer_lemeshow_p"] = grouped.p(grouped.count - 2)
             found.append(measures)
         return found

@@ -74,15 +74,12 @@ class BinaryAssessment(Assessment):
         return pd.Series(found, ["statistic", "df", "p", "groups"])
 
     def _grouped(self, count: int) -> RiskGroups:
-        tally = self._tally
-        return risk_groups(tally.events + tally.others, tally.events, self._expected, count)
+        return risk_groups(self._tally, self._expected, count)
 
     def _curves(self) -> list[Curve]:
         curves = []
-        for events, others, expected in zip(
-            self._tally.events, self._tally.others, self._expected, strict=True
-        ):
-            sizes = events + others
+        parts = np.broadcast_arrays(self._tally.events, self._tally.sizes, self._expected)
+        for events, sizes, expected in zip(*parts, strict=True):
             held = sizes > 0
             # Risks that differ on the logit scale can be one number near 1.
             risks, place = np.unique(expected[held] / sizes[held], return_inverse=True)

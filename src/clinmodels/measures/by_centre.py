@@ -9,10 +9,11 @@ from clinmodels.measures.calibration import calibration_line
 from clinmodels.measures.discrimination import c_statistic
 from clinmodels.numerics.arrays import Batch, Indices, Vector, ratio
 from clinmodels.numerics.newton import REPORTING_TOLERANCE
-from clinmodels.numerics.ranks import TIE, Ranking, Tally
+from clinmodels.numerics.ranks import TIE, Ranking, Tally, mid_ranks
 from clinmodels.numerics.segments import Centres, Tile
 
 _LARGEST_SCORE = 1e300
+_NO_PAIR = 1e-3
 
 
 def within_centre_c(
@@ -25,12 +26,11 @@ def within_centre_c(
     """
     if copies is not None:
         counts = counts / centres.spread(np.sqrt(np.maximum(copies, 1)))
-    right, pairs = np.zeros((2, len(linear)))
+    pairs = np.zeros((2, len(linear)))
     for _, tally in _tallies(linear, events, centres, counts):
-        right += np.vecdot(tally.events, tally.others_below).reshape(len(linear), -1).sum(axis=1)
-        own = tally.events.sum(axis=1) * tally.others.sum(axis=1)
-        pairs += own.reshape(len(linear), -1).sum(axis=1)
-    return ratio(right, pairs)
+        pairs += np.reshape(tally.pairs, (2, len(linear), -1)).sum(axis=2)
+    # Counts that are no longer whole leave a trace of rounding where there is no pair.
+    return ratio(pairs[0], np.where(pairs[1] > _NO_PAIR, pairs[1], np.nan))
 
 
 def centre_concordance(linear: Batch, events: Vector, centres: Centres) -> Estimate:
@@ -38,8 +38,8 @@ def centre_concordance(linear: Batch, events: Vector, centres: Centres) -> Estim
     found = np.full((2, len(linear), centres.count), np.nan)
     for own, tally in _tallies(linear, events, centres, np.ones((1, len(events)))):
         c = c_statistic(tally)
-        mirrored = Tally(tally.others, tally.events)
-        variance = _placement_variance(tally, c) + _placement_variance(mirrored, 1 - c)
+        sides = tally.events, tally.others
+        variance = _placement_variance(*sides, c) + _placement_variance(*sides[::-1], 1 - c)
         found[:, :, own] = np.reshape([c, variance], (2, len(linear), -1))
     return Estimate(*found)
 
@@ -77,13 +77,12 @@ def _tallies(
         ranking = Ranking(scores.reshape(shape), TIE)
         weights = np.broadcast_to(tile.weights(counts), scores.shape)
         as_events = weights * tile.gather(events)
-        sides = (ranking.totals(side.reshape(shape)) for side in (as_events, weights - as_events))
+        sides = (ranking.totals(side.reshape(shape)) for side in (as_events, weights))
         yield tile.centres, Tally(*sides)
 
 
-def _placement_variance(tally: Tally, c: Vector) -> Vector:
+def _placement_variance(events: Batch, others: Batch, c: Vector) -> Vector:
     """The events' part in the variance of C. With one event it is unknown."""
-    events = tally.events.sum(axis=1)
-    placements = ratio(tally.others_below, tally.others.sum(axis=1, keepdims=True))
-    squares = np.vecdot(tally.events, np.square(placements - c[:, None]))
-    return squares / np.where(events > 1, events * (events - 1), np.nan)
+    placements = ratio(mid_ranks(others), others.sum(axis=1, keepdims=True))
+    squares, total = np.vecdot(events, np.square(placements - c[:, None])), events.sum(axis=1)
+    return squares / np.where(total > 1, total * (total - 1), np.nan)

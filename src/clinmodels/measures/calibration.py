@@ -71,6 +71,18 @@ def calibration_line(
     return CalibrationLine(*found)
 
 
+def diagonal_line(
+    maximum: Vector, outcome: Vector, weights: Batch, wanted: Mask, varies: Mask
+) -> CalibrationLine:
+    """Of predictions that have the `maximum` likelihood on these rows. It has no variances."""
+    total = weights.sum(axis=1)
+    null = null_log_likelihood(np.where(wanted, weights @ outcome, np.nan), total)
+    zero, unknown = np.where(wanted, 0.0, np.nan), np.full((3, len(wanted)), np.nan)
+    joint = np.where(varies, zero, np.nan)
+    r2 = nagelkerke((maximum - null) * varies, null, total)
+    return CalibrationLine(zero, joint, joint + 1, r2, *unknown)
+
+
 def nagelkerke(gain: Vector, null: Vector, rows: Vector) -> Vector:
     """R² from the rise of the log-likelihood above the null model's."""
     return np.expm1(-2 * np.maximum(gain, 0) / rows) / np.expm1(2 * null / rows)

@@ -6,6 +6,7 @@ import numpy as np
 
 from clinmodels.numerics.arrays import Batch, Indices, Vector, ratio
 from clinmodels.numerics.distributions import chi2_p
+from clinmodels.numerics.ranks import Tally
 
 
 @dataclass(frozen=True)
@@ -31,26 +32,27 @@ class RiskGroups:
         return np.where(df > 0, chi2_p(self.statistic, df), np.nan)
 
 
-def group_of(sizes: Batch, groups: int) -> Indices:
-    """The group of each distinct risk, given how many patients have each in rising order.
+def group_ends(up_to: Batch, groups: int) -> Indices:
+    """(batch, groups): the last distinct risk of each group, given the patients up to each risk.
 
-    These are Stata's groups: cut at quantiles of R's type 2, with ties kept together.
+    These are Stata's groups: cut at quantiles of R's type 2, with ties kept together. An empty
+    group ends where the one before it does.
     """
-    below = sizes.cumsum(axis=1)
-    total = below[:, -1:].copy()
-    below -= sizes
-    below *= groups
-    below /= np.maximum(total, 1)
-    return np.minimum(below.astype(np.intp), groups - 1)
+    members, totals = np.arange(len(up_to))[:, None], up_to[:, -1:]
+    lift = members * (totals.max() + 1)  # so that one search serves all members
+    quantiles = np.ceil(totals * np.arange(1, groups + 1) / groups)
+    return np.searchsorted((up_to + lift).ravel(), quantiles + lift) - members * up_to.shape[1]
 
 
-def risk_groups(sizes: Batch, events: Batch, expected: Batch, groups: int) -> RiskGroups:
-    """From the patients, events and expected events at each distinct risk."""
-    cells = group_of(sizes, groups)
-    cells += groups * np.arange(len(cells))[:, None]
-    flat = cells.ravel()
-    firsts = np.append(0, np.flatnonzero(flat[1:] != flat[:-1]) + 1)
-    totals = np.zeros((3, len(cells) * groups))
-    for total, part in zip(totals, (sizes, events, expected), strict=True):
-        total[flat[firsts]] = np.add.reduceat(part.ravel(), firsts)
-    return RiskGroups(*totals.reshape(3, -1, groups))
+def risk_groups(tally: Tally, expected: Batch, groups: int) -> RiskGroups:
+    """`expected` has the expected events at each distinct risk."""
+    ends = group_ends(tally.up_to, groups)
+    totals = np.zeros((3, len(expected), groups))
+    totals[0] = np.diff(np.take_along_axis(tally.up_to, ends, axis=1), prepend=0)
+    firsts = np.zeros((len(expected), groups), np.intp)
+    firsts[:, 1:] = ends[:, :-1] + 1
+    firsts += expected.shape[1] * np.arange(len(expected))[:, None]
+    held = totals[0] > 0
+    for total, part in zip(totals[1:], (tally.events, expected), strict=True):
+        total[held] = np.add.reduceat(part.ravel(), firsts[held])
+    return RiskGroups(*totals)

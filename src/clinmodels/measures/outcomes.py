@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from clinmodels.measures.assessment import Assessment
-from clinmodels.numerics.arrays import Batch, Indices, Mask, Vector
+from clinmodels.numerics.arrays import Batch, Indices, Mask, Vector, members_of
 
 Measures = dict[str, Vector]
 
@@ -44,6 +44,13 @@ class Weighting(NamedTuple):
 
     counts: Batch  # (batch, n), or (1, n) for all members
     groups: int | None = None  # for the Hosmer-Lemeshow test, on the rows that were fitted
+    # The log-likelihood, where the predictions maximise it on these very rows. Their calibration
+    # line is then the diagonal.
+    maximum: Vector | None = None
+
+    def take(self, members: Indices) -> "Weighting":
+        maximum = None if self.maximum is None else self.maximum[members]
+        return Weighting(members_of(self.counts, members), self.groups, maximum)
 
 
 class Outcome(Protocol):

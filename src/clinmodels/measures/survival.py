@@ -16,6 +16,7 @@ from clinmodels.measures.survival_calibration import (
     cox_slope,
     inverse_cloglog,
     level_shift,
+    unit_slope,
 )
 from clinmodels.numerics.arrays import Batch, Indices, Mask, Vector, ratio
 from clinmodels.numerics.risk_sets import RiskSets, risk_order
@@ -75,9 +76,12 @@ class SurvivalOutcome:
         sorted_counts = [np.asarray(each.counts, float).take(order, axis=1) for each in weightings]
         concordances = np.where(unknown, np.nan, harrell_c(ranks, sets, sorted_counts))
         found = []
-        for counts, c in zip(sorted_counts, concordances, strict=True):
+        for counts, c, side in zip(sorted_counts, concordances, weightings, strict=True):
             weights, total = censoring.weights(counts), counts.sum(axis=1)
-            line = cox_slope(linear, sets, counts, finite)
+            if side.maximum is None:
+                line = cox_slope(linear, sets, counts, finite)
+            else:
+                line = unit_slope(side.maximum, sets, counts, finite, ranks.any(axis=1))
             shift, _ = level_shift(linear, counts, ratio(weights @ censoring.happened, total))
             found.append(
                 {

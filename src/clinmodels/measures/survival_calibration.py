@@ -66,6 +66,16 @@ def cox_slope(
     return CoxSlope(*found)
 
 
+def unit_slope(
+    maximum: Vector, risk_sets: RiskSets, counts: Batch, wanted: Mask, varies: Mask
+) -> CoxSlope:
+    """Of predictions that have the `maximum` likelihood on these rows. It has no variance."""
+    null = null_log_likelihood(risk_sets.at_risk(counts), risk_sets.failing(counts))
+    null = np.where(wanted, null, np.nan)
+    r2 = nagelkerke((maximum - null) * varies, null, counts.sum(axis=1))
+    return CoxSlope(np.where(wanted & varies, 1.0, np.nan), np.full_like(r2, np.nan), r2)
+
+
 def null_log_likelihood(at_risk: Batch, events: Batch) -> Vector:
     """Efron's, of equal hazards: the events leave one at a time from n, n - 1, ... rows."""
     at_risk, left = at_risk.astype(np.intp), (at_risk - events).astype(np.intp)

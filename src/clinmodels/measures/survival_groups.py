@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from clinmodels.measures.hosmer_lemeshow import group_of
+from clinmodels.measures.hosmer_lemeshow import group_ends
 from clinmodels.measures.survival_calibration import cloglog, inverse_cloglog
 from clinmodels.numerics.arrays import Batch, Indices, Mask, Vector, ratio
 from clinmodels.numerics.distributions import binomial_interval
@@ -16,7 +16,8 @@ from clinmodels.numerics.rubin import rubin
 def risk_group(ranks: Indices, count: int) -> Indices:
     """(sets, n): each row's group, cut as for the Hosmer-Lemeshow test."""
     sizes = np.stack([np.bincount(own, minlength=ranks.max() + 1) for own in ranks])
-    return np.take_along_axis(group_of(sizes.astype(float), count), ranks, axis=1)
+    ends = group_ends(sizes.cumsum(axis=1), count)
+    return np.stack([np.searchsorted(*pair) for pair in zip(ends, ranks, strict=True)])
 
 
 class Group:

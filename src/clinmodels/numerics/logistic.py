@@ -68,9 +68,12 @@ class LogisticLikelihood:
             with np.errstate(over="ignore"):
                 np.exp(residuals, out=residuals)
             residuals += 1
-            np.reciprocal(residuals, out=residuals)
+            np.divide(1.0, residuals, out=residuals)
             residuals -= 1 - self.outcome[..., rows]
-            gradient += self.design.totals(residuals * self.counts[:, rows], rows)
+            spare = residuals if len(residuals) == len(gradient) else None
+            gradient += self.design.totals(
+                np.multiply(residuals, self.counts[:, rows], spare), rows
+            )
         return gradient
 
     def _blocks(self, parameters: Batch) -> list[slice]:

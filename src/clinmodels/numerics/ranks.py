@@ -1,27 +1,47 @@
 """One sort of each member's scores, from which every measure of ranks is a running sum."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from clinmodels.numerics.arrays import Batch, Indices, Vector
+from clinmodels.numerics.arrays import Batch, Indices, Mask, Vector
 
 TIE = 1e-10  # linear predictors this close differ only by rounding
 _LEAST_RADIX_ROWS = 100
 
 
-class Tally(NamedTuple):
-    """Events and non-events at each distinct score, in rising order. Rows end in zeros."""
+@dataclass(frozen=True)
+class Tally:
+    """Events and patients at each distinct score, in rising order. Rows end in zeros."""
 
     events: Batch
-    others: Batch
+    sizes: Batch  # one row may stand for all members
+
+    @cached_property
+    def up_to(self) -> Batch:
+        """The patients with that score or a lower one."""
+        return self.sizes.cumsum(axis=1)
 
     @property
-    def others_below(self) -> Batch:
-        """The non-events with a lower score, ties counting half."""
-        below = self.others.cumsum(axis=1)
-        below -= 0.5 * self.others
-        return below
+    def varies(self) -> Mask:
+        return self.sizes.max(axis=1) < self.up_to[:, -1]
+
+    @property
+    def others(self) -> Batch:
+        return self.sizes - self.events
+
+    @property
+    def pairs(self) -> tuple[Vector, Vector]:
+        """Of an event and a non-event: those ranked rightly, ties counting half, and all."""
+        events = self.events.sum(axis=1)
+        ranks = np.vecdot(self.events, self.up_to) - np.vecdot(self.events, self.sizes) / 2
+        return ranks - events**2 / 2, events * (self.up_to[:, -1] - events)
+
+
+def mid_ranks(sizes: Batch) -> Batch:
+    """The total at lower scores, and half of that at each score itself."""
+    return sizes.cumsum(axis=1) - sizes / 2
 
 
 class Ranking:
@@ -62,7 +82,8 @@ class Ranking:
         )
 
     def tally(self, outcome: Vector, weights: Batch) -> Tally:
-        return Tally(self.totals(weights * outcome), self.totals(weights * (1 - outcome)))
+        alike = self._ranks is None and len(weights) == 1 and not np.ptp(weights)
+        return Tally(self.totals(weights * outcome), weights if alike else self.totals(weights))
 
 
 def _sorted(scores: Batch, tolerance: float) -> tuple[Indices, Indices, Batch]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from clinmodels.data.expressions import Values
 from clinmodels.measures.outcomes import Predictions
-from clinmodels.numerics.arrays import Indices, Mask
+from clinmodels.numerics.arrays import Indices, Mask, Vector
 from clinmodels.resampling.drawing import Grouping
 from clinmodels.resampling.resamples import Resamples
 from clinmodels.risk.cohort import Cohort
@@ -49,6 +49,11 @@ class Fits(ABC):
     @abstractmethod
     def predict(self, kind: str = "average", values: Values | None = None) -> Predictions:
         """(batch × imputed sets, n): for every row, by default with the values that were fitted."""
+
+    @property
+    def maximum(self) -> Vector | None:
+        """The log-likelihood of the training rows, if every kind of prediction maximises it."""
+        return None
 
     @property
     def usable(self) -> Mask:

@@ -46,6 +46,11 @@ class RegressionFits(Fits):
     steps: list[Step]
     strength: Vector | None  # of a ridge or lasso penalty
     factor: Vector | None  # of uniform shrinkage
+    plain: bool  # by maximum likelihood alone, with one intercept and one set of values
+
+    @property
+    def maximum(self) -> Vector | None:
+        return self.solution.value if self.plain else None
 
     def predict(self, kind: str = "average", values: Values | None = None) -> Predictions:
         cohort = self.sample.cohort
@@ -125,6 +130,7 @@ class Regression(Development):
             Status.FITTED,
         )
         aliased = np.logical_or.reduce(fitter.aliasing.affected.reshape(fitter.size, -1), axis=1)
+        baseline = fitter.baseline(parameters)
         return RegressionFits(
             status,
             included @ self.units.terms,
@@ -133,19 +139,21 @@ class Regression(Development):
             fitter.design,
             solution,
             parameters,
-            *fitter.baseline(parameters),
+            *baseline,
             steps,
             strength,
             factor,
+            penalty is None and factor is None and fitter.sets == 1 and baseline.centres is None,
         )
 
     def _select(self, fitter: Fitter) -> tuple[Solution, Mask, list[Step]]:
         if self.recipe.select is not None:
             return select(self.recipe.select, self.units, fitter)
         included = np.ones((fitter.size, len(self.units)), bool)
+        if not fitter.resamples.place:
+            return self.full, included, []
         members, columns = np.arange(fitter.size), self.units.columns_of(included)
-        exact = not (fitter.resamples.place and self._far_from_separation)
-        return fitter.fit(members, columns, exact=exact), included, []
+        return fitter.fit(members, columns, exact=not self._far_from_separation), included, []
 
     @cached_property
     def _far_from_separation(self) -> bool:

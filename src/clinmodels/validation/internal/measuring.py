@@ -6,7 +6,7 @@ import numpy as np
 
 from clinmodels.measures.by_centre import within_centre_c
 from clinmodels.measures.outcomes import Measures, Predictions, Weighting
-from clinmodels.numerics.arrays import Batch, Mask, members_of
+from clinmodels.numerics.arrays import Batch, Mask
 from clinmodels.numerics.logistic import expit, logit
 from clinmodels.resampling.runner import split_batches
 from clinmodels.risk.cohort import Cohort
@@ -25,13 +25,12 @@ def measure(
     sets, parts = len(predictions.linear) // len(finite), []
     centres = cohort.centres if cohort.is_binary else None
     for part in split_batches(len(predictions.linear), _CACHED_CELLS // len(cohort), even=False):
-        places = slice(part.start, part.stop)
-        members = np.array(part) // sets
+        places, members = slice(part.start, part.stop), np.array(part) // sets
         own = Predictions(
             predictions.linear[places],
             None if predictions.risks is None else predictions.risks[places],
         )
-        sides = [Weighting(members_of(counts, members), groups) for counts, groups in weightings]
+        sides = [weighting.take(members) for weighting in weightings]
         parts.append(cohort.outcome.measure(own, sides, finite[members]))
         if centres is None:
             continue

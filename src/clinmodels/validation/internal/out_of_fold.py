@@ -10,7 +10,7 @@ import numpy as np
 
 from clinmodels.measures.outcomes import Measures, Predictions, Weighting
 from clinmodels.numerics.arrays import Batch, Indices
-from clinmodels.numerics.ranks import TIE, Ranking
+from clinmodels.numerics.ranks import TIE, Ranking, mid_ranks
 from clinmodels.resampling.drawing import held_out
 from clinmodels.risk.classifier import Classification
 from clinmodels.risk.fits import Status
@@ -91,7 +91,7 @@ def _common_scales(linear: Batch) -> list[Batch]:
     """
     ranking = Ranking(linear, TIE)
     sizes = ranking.totals(np.ones((1, linear.shape[1])))
-    ranks = (sizes.cumsum(axis=1) - sizes / 2).take(ranking.cells)
+    ranks = mid_ranks(sizes).take(ranking.cells)
     return [linear - linear.mean(axis=1, keepdims=True), ranks / linear.shape[1]]
 
 

@@ -106,7 +106,7 @@ def measure_fits(
     tested: Predictions | None = None,
 ) -> Trials:
     cohort, finite = plan.development.cohort, fits.finite
-    sides = [Weighting(resamples.train, plan.groups), Weighting(resamples.test)]
+    sides = [Weighting(resamples.train, plan.groups, fits.maximum), Weighting(resamples.test)]
     found = measure(cohort, predictions, sides[:1] if tested else sides, finite, resamples.copies)
     found += measure(cohort, tested, sides[1:], finite) if tested else []
     train, test = (
