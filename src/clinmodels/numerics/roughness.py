@@ -14,10 +14,7 @@ from clinmodels.numerics.arrays import Indices, Matrix, Vector
 from clinmodels.numerics.bsplines import gram_matrix
 from clinmodels.numerics.cholesky import inverse
 
-_SLIGHT = 0.1  # a gain in restricted log-likelihood, below which a crawl is cut short
-_NEGLIGIBLE = 3e-4  # the gain that is then left
 _LONGEST_STEP = 3.0  # in a log strength
-_CRAWL = 0.9  # Newton's steps tend to 1 on the way to an infinite strength
 _LOG_RANGE = 18.0  # how far a log strength may move from its start
 _MOST_USED = 0.9  # the share of its modes that a loosened curve may use
 _FALLING = np.linspace(1, -1, 33)
@@ -111,11 +108,10 @@ class Smoother:
             self.set_strengths(logs)
         return change
 
-    def improve(self, information: Matrix, totals: Vector, dispersion: float, late: bool) -> float:
+    def improve(self, information: Matrix, totals: Vector, dispersion: float) -> float:
         """Take a Newton step up the restricted likelihood, and tell the gain that it promises.
 
         The working model has the estimate (information + penalty)⁻¹ totals (Wood 2011, JRSS B).
-        `late` says that it will hardly change any more.
         """
         if not self._chosen.any():
             return 0.0
@@ -127,17 +123,9 @@ class Smoother:
         step[free] = vectors @ (gradient[free] @ vectors / np.maximum(np.abs(values), 1e-4))
         # A strength that turns back has its reach halved, so that none can swing for ever.
         self._reach = np.where(step * self._last_step < 0, self._reach / 2, self._reach)
-        step, last = step.clip(-self._reach, self._reach), self._last_step
-        self._last_step = step
-        gain = float(np.abs(gradient * step).sum())
-        # On the way to an infinite strength, each step is 1 and gains 1/e of the one before. Once
-        # little is left to gain, they are all taken at once.
-        if late and _NEGLIGIBLE * np.e < gain < _SLIGHT:
-            step = np.where(
-                np.minimum(step, last) > _CRAWL, step * np.log(gain / _NEGLIGIBLE), step
-            )
+        step = self._last_step = step.clip(-self._reach, self._reach)
         self.set_strengths(self._logs + step)
-        return gain
+        return float(np.abs(gradient * step).sum())
 
     def loosen(self, information: Matrix, edf: float) -> None:
         """Allow a curve in the first covariate that many more degrees of freedom."""

@@ -22,7 +22,6 @@ _MOST_ITERATIONS = 300
 _MOST_TUNINGS = 60
 _MOST_HALVINGS = 40
 _TUNED = 2e-3  # the gain in restricted log-likelihood that is not worth another step
-_LATE = 1.5  # the same, below which the working models have settled
 _CONVERGED = 1e-7  # the squared length of the last step, in standard errors
 _NEAR = 0.05  # the same, per row, below which the curves are good enough to tune on
 _COLLAPSE = 1e-5  # the ratio of the least S to the greatest at which the fit has degenerated
@@ -113,7 +112,7 @@ class _Search:
             if not tuning:
                 unsettled = 0.0
             elif tunings or iteration > 5 or decrement < _NEAR * len(self.response):
-                unsettled = self._tune(own, gradient, found, late=unsettled < _LATE)
+                unsettled = self._tune(own, gradient, found)
                 tunings = tunings + 1 if unsettled > _TUNED else _MOST_TUNINGS
             try:
                 root = self._root(found.observed)
@@ -156,15 +155,13 @@ class _Search:
         leverages = self.current.leverages(covariance)
         return np.maximum(leverages - _USUAL_LEVERAGE, 0) / (1 - _USUAL_LEVERAGE)
 
-    def _tune(
-        self, information: dict[int, Matrix], gradient: Vector, found: Derivatives, late: bool
-    ) -> float:
+    def _tune(self, information: dict[int, Matrix], gradient: Vector, found: Derivatives) -> float:
         unsettled = 0.0
         for k, own in information.items():
             smoother, block, curved = self.smoothers[k], self.blocks[k], found.curvatures[k] * own
             totals = curved @ self.estimates[block] + gradient[block]
             unsettled += smoother.hold_edf(own)
-            unsettled += smoother.improve(curved, totals, found.dispersions[k], late)
+            unsettled += smoother.improve(curved, totals, found.dispersions[k])
         return unsettled
 
     def _advance(self, step: Vector) -> None:
