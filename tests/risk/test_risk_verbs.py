@@ -126,10 +126,7 @@ def test_a_table_of_coefficients_and_a_column_of_risks_agree(command):
         (["example:lbw", "age ~ smoke"], "must be binary"),
         (["stray.csv", "y ~ x"], "'<90'"),
         (["example:lbw", "low ~ bwt"], "--penalty firth"),
-        (
-            ["example:lbw", "low ~ lwt + bwt + ptl", "--where", "age == 14"],
-            "cannot determine",
-        ),
+        (["example:lbw", "low ~ lwt + bwt + ptl", "--where", "age == 14"], "cannot determine"),
         (["example:lbw", "low ~ age + I(2 * age)"], "follows exactly from 'age'"),
         (["example:lbw", SHORT, "--pr", "0.05", "--pe", "0.1"], "smaller than --pr"),
         (["example:lbw", SHORT, "--pr", "0.05", "--penalty", "lasso"], "cannot go with"),

@@ -62,7 +62,7 @@ def _values(text: str) -> list[float]:
                 values += [round(first + count * step, 10) for count in steps]
             case _:
                 raise OptionError(
-                    f"A range in --at is from:to:step, as in 2:18:0.5, with at most "
+                    "A range in --at is from:to:step, as in 2:18:0.5, with at most "
                     f"{_MOST_STEPS:,} steps upwards; not {part!r}."
                 )
     return values

@@ -49,7 +49,7 @@ class Opening:
         if self.formula is None:
             raise OptionError(
                 f"'{path}' is no saved model (.json). If it is a table of coefficients, give its "
-                f"--formula."
+                "--formula."
             )
         return cm.published(
             self.formula,

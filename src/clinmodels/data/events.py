@@ -144,8 +144,8 @@ def _not_binary(variable: Variable, codes: list[float]) -> DataError:
     test = f"== {last}" if len(codes) <= 6 or variable.levels else f">= {last}"
     return DataError(
         f"The outcome {variable.name!r} must be binary, but it has {len(codes):,} values "
-        f"({shown}). "
-        f"Recode it, or state the event in the formula, as in I({variable.name} {test}) ~ ..."
+        f"({shown}). Recode it, or state the event in the formula, as in I({variable.name} {test}) "
+        "~ ..."
     )
 
 

@@ -119,7 +119,7 @@ def _check_meant(source: Source, calls: dict[str, str], side: str) -> None:
         )
     if "|" in side:
         raise FormulaError(
-            f"A formula has no |. For an intercept per centre, use "
+            "A formula has no |. For an intercept per centre, use "
             f"{option('cluster=', '--cluster')}."
         )
 

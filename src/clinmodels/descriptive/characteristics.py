@@ -48,11 +48,7 @@ def usual_summary(variable: Variable, values: Vector, numbers: str) -> str:
 
 
 def summarise(
-    variable: Variable,
-    values: Vector,
-    summary: str,
-    groups: Sequence[Indices],
-    seed: int | None,
+    variable: Variable, values: Vector, summary: str, groups: Sequence[Indices], seed: int | None
 ) -> Characteristic:
     """`groups` holds each group's rows. Without a seed, nothing is tested."""
     whole = [values, *(values[rows] for rows in groups)]

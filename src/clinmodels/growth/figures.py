@@ -61,10 +61,7 @@ def _groups(panel: Panel, by: str | None) -> dict[str, Mask]:
     if variable.levels:
         raise OptionError(f"{by!r} has over {_MOST_GROUPS} levels, too many for a panel each.")
     cut = min(np.nanmedian(values), levels[by][-2])
-    return {
-        f"{by} ≤ {cells.exact(cut)}": values <= cut,
-        f"{by} > {cells.exact(cut)}": values > cut,
-    }
+    return {f"{by} ≤ {cells.exact(cut)}": values <= cut, f"{by} > {cells.exact(cut)}": values > cut}
 
 
 def _observed(values: Vector) -> Vector:

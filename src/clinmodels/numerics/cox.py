@@ -11,11 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from clinmodels.numerics.arrays import Batch, Indices, Vector, diagonals, members_of
-from clinmodels.numerics.designs import (
-    ALL_ROWS,
-    Design,
-    row_blocks,
-)
+from clinmodels.numerics.designs import ALL_ROWS, Design, row_blocks
 from clinmodels.numerics.efron import Denominators, TiedEvents, running_sum
 from clinmodels.numerics.newton import Evaluation
 from clinmodels.numerics.risk_sets import RiskSets

@@ -75,15 +75,20 @@ class Ranking:
         """The sum of the rows' weights at each distinct score."""
         shared = weights.size == self._rows.shape[1]
         ordered = weights.take(self._rows if shared else self._order).astype(float, copy=False)
-        if self._ranks is None:
-            return ordered
-        return np.bincount(self._ranks, ordered.ravel(), self.shape[0] * self.shape[1]).reshape(
-            self.shape
-        )
+        return ordered if self._ranks is None else self._binned(ordered.ravel())
 
     def tally(self, outcome: Vector, weights: Batch) -> Tally:
-        alike = self._ranks is None and len(weights) == 1 and not np.ptp(weights)
-        return Tally(self.totals(weights * outcome), weights if alike else self.totals(weights))
+        if len(weights) > 1 or np.ptp(weights):
+            sizes = self.totals(weights)
+        elif self._ranks is None:  # equal weights are in every order already
+            sizes = weights
+        else:
+            sizes = weights[0, 0] * self._binned(None)
+        return Tally(self.totals(weights * outcome), sizes)
+
+    def _binned(self, ordered: Vector | None) -> Batch:
+        assert self._ranks is not None
+        return np.bincount(self._ranks, ordered, self.shape[0] * self.shape[1]).reshape(self.shape)
 
 
 def _sorted(scores: Batch, tolerance: float) -> tuple[Indices, Indices, Batch]:
@@ -102,10 +107,10 @@ def _sorted(scores: Batch, tolerance: float) -> tuple[Indices, Indices, Batch]:
     else:
         rows = scores.argsort(axis=1)
     order = rows + firsts
-    steps = np.diff(scores.take(order), axis=1)
+    ordered = scores.take(order)
+    steps = np.diff(ordered, axis=1)
     for member in np.flatnonzero(steps.min(axis=1) < -tolerance) if radix else ():
-        nearly = scores[member].take(rows[member])
-        rest = nearly.argsort(kind="stable")
+        rest = ordered[member].argsort(kind="stable")
         rows[member], order[member] = rows[member].take(rest), order[member].take(rest)
-        steps[member] = np.diff(nearly.take(rest))
+        steps[member] = np.diff(ordered[member].take(rest))
     return rows, order, steps

@@ -5,15 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from clinmodels.document import cells
-from clinmodels.document.blocks import (
-    Column,
-    Document,
-    Fact,
-    Facts,
-    Paragraph,
-    Section,
-    Table,
-)
+from clinmodels.document.blocks import Column, Document, Fact, Facts, Paragraph, Section, Table
 from clinmodels.document.cells import number_column, text_column
 from clinmodels.errors import OptionError, plural
 from clinmodels.reference.charts import Atlas, Measure

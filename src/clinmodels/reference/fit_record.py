@@ -6,15 +6,7 @@ import pandas as pd
 
 from clinmodels import __version__
 from clinmodels.document import cells
-from clinmodels.document.blocks import (
-    Block,
-    Column,
-    Fact,
-    Facts,
-    Paragraph,
-    Section,
-    Table,
-)
+from clinmodels.document.blocks import Block, Column, Fact, Facts, Paragraph, Section, Table
 from clinmodels.document.cells import number_column, text_column
 from clinmodels.errors import option
 from clinmodels.reference.charts import Atlas

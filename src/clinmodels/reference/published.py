@@ -145,7 +145,7 @@ def _grid(
         if cells[flat[position]] not in (None, row):
             raise DataError(
                 f"In {source_of(rows)}, {row_name(rows, position)} gives other values for a point "
-                f"that an earlier row has. If it holds groups, name their column with "
+                "that an earlier row has. If it holds groups, name their column with "
                 f"{option('by=', '--by')}."
             )
         cells[flat[position]] = row

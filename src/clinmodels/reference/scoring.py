@@ -78,9 +78,8 @@ def _check_unit(atlas: Atlas, data: pd.DataFrame, points: Matrix, groups: Indice
         fits = 0 < factor * oldest <= 1.1 * measure.charts[0].curves.ranges[0][1]
         if fits and known_mean(squares(factor) - squares(1.0)) < _CLEARLY_WORSE:
             raise DataError(
-                f"The table's unit is that of {atlas.covariates[0].label}, but these patients "
-                "suit it about as well if their ages are in "
-                f"{unit}. Name their unit with "
+                f"The table's unit is that of {atlas.covariates[0].label}, but these patients suit "
+                f"it about as well if their ages are in {unit}. Name their unit with "
                 f"{option('read_reference(..., age_unit=)', '--age-unit')}."
             )
 

@@ -7,14 +7,7 @@ import pandas as pd
 from scipy import special
 
 from clinmodels.document import cells
-from clinmodels.document.blocks import (
-    Block,
-    Fact,
-    Facts,
-    Paragraph,
-    Section,
-    Table,
-)
+from clinmodels.document.blocks import Block, Fact, Facts, Paragraph, Section, Table
 from clinmodels.document.cells import number_column
 from clinmodels.errors import listing, option, plural
 from clinmodels.reference.bands import centile_band

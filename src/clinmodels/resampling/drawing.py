@@ -43,7 +43,8 @@ def _draw(parent: Resamples, members: range, held: Vector, strata: Indices | Non
         sizes = np.bincount(strata[pool])
         draws *= sizes.repeat(sizes)
         chosen = draws.astype(np.intp) + (sizes.cumsum() - sizes).repeat(sizes)
-    chosen = pool.take(chosen)
+    if strata is not None or (held != 1).any():
+        chosen = pool.take(chosen)
     chosen += size * np.arange(len(members))[:, None]
     return (
         np.bincount(chosen.ravel(), minlength=size * len(members)).reshape(-1, size).astype(float)

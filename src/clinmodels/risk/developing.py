@@ -105,7 +105,7 @@ def sample_of(
         )
     if not survival and formula.time is not None:
         raise FormulaError(
-            f"Surv() makes the outcome a time to an event, which needs "
+            "Surv() makes the outcome a time to an event, which needs "
             f"{option('cm.cox()', 'a Cox model')}."
         )
     return build_sample(recipe, formula, data, learn_response(formula, data, event), horizon)

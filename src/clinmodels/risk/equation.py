@@ -37,7 +37,7 @@ class Hazard:
         valid = isinstance(horizon, Real) and math.isfinite(horizon)
         if not (valid and (known := np.isclose(self.times, horizon, rtol=1e-9, atol=0)).any()):
             raise OptionError(
-                f"This model knows its baseline survival only at "
+                "This model knows its baseline survival only at "
                 f"{listing(map(cells.exact, self.times), 12)}, so {option('horizon', '--horizon')} "
                 f"cannot be {horizon!r}."
             )

@@ -57,8 +57,7 @@ def _renamed(variable: Variable, data: pd.DataFrame) -> tuple[pd.Categorical, li
     if len(spare) > 1 and unnamed == REFERENCE:
         raise DataError(
             f"The levels {quoted(spare)} of {variable.name!r} have no coefficient, and only one "
-            f"can "
-            f"be the reference. {advice}"
+            f"can be the reference. {advice}"
         )
     places = pd.Series([*(known.get(key, 0) for key in keys), -1]).to_numpy()
     return pd.Categorical.from_codes(places[theirs.codes], levels), spare

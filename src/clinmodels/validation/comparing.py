@@ -17,11 +17,7 @@ from clinmodels.risk.engine.replay import ONLY, Regression
 from clinmodels.risk.fits import Development
 from clinmodels.risk.models.base import RiskModel, check_model
 from clinmodels.risk.responses import event_of
-from clinmodels.validation.comparison import (
-    Comparison,
-    ExternalComparison,
-    named,
-)
+from clinmodels.validation.comparison import Comparison, ExternalComparison, named
 from clinmodels.validation.evaluating import cohort_for, evaluate
 from clinmodels.validation.internal.validating import carry_out, default_scheme, plan_of
 from clinmodels.validation.internal_comparison import InternalComparison

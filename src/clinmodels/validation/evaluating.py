@@ -165,8 +165,7 @@ def predictions_for(
     if hazard and horizon and not hazard.at(horizon):
         raise OptionError(
             f"The model's own patients had no event by {cells.exact(horizon)}, so it gives "
-            f"everyone "
-            f"a risk of 0. Choose a later {option('horizon', '--horizon')}."
+            f"everyone a risk of 0. Choose a later {option('horizon', '--horizon')}."
         )
     values = completed(cohort, Resamples.whole(len(cohort), seed), use.bedside)
     found = predictor.predictions(values, centre_of, use.kind, horizon)
@@ -213,8 +212,8 @@ def _reading(
     if len(subgroups) > _MOST_SUBGROUPS:
         raise OptionError(
             f"Column {by!r} has {len(subgroups):,} values, and subgroups may be {_MOST_SUBGROUPS} "
-            f"at "
-            f"most. Band it, or name it as {option('cluster=', '--cluster')} if it holds centres."
+            f"at most. Band it, or name it as {option('cluster=', '--cluster')} if it holds "
+            "centres."
         )
     return replace(reading, subgroups=subgroups)
 
@@ -242,8 +241,7 @@ def _certainty_facts(predictions: Predictions) -> list[Fact]:
         return []
     opened = open_risks(risks)
     text = (
-        f"{plural(int(certain.sum()), 'row')}; moved inward by "
-        f"{np.abs(opened - risks).max():.3g} "
+        f"{plural(int(certain.sum()), 'row')}; moved inward by {np.abs(opened - risks).max():.3g} "
         "for the slope, the intercepts and R2 only"
     )
     return [Fact("clipped", int(certain.sum()), "Risks of 0 or 1", text)]

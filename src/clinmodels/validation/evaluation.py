@@ -194,7 +194,7 @@ class Evaluation(Result):
         fewest = plural(min(events, others), "event" if events <= others else "non-event")
         return (
             f"With only {fewest}, these results are imprecise: a test needs {_ENOUGH_EVENTS} or "
-            f"more."
+            "more."
         )
 
     @property

@@ -83,12 +83,7 @@ def recalibrate(
         )
     events = int(cohort.outcome.events.sum())
     record = Record(
-        "recalibrated",
-        recipe,
-        bare_table(updated),
-        n=len(cohort),
-        events=events,
-        notes=(note,),
+        "recalibrated", recipe, bare_table(updated), n=len(cohort), events=events, notes=(note,)
     )
     return RegressionModel(updated, record)
 

@@ -59,16 +59,16 @@ def slope_sentence(slope: float, lower: float, upper: float) -> str:
     if slope < 0.2:
         return (
             f"With a calibration slope of {slope:z.2f}, the differences between its risks mean "
-            f"little."
+            "little."
         )
     if slope < 0.9:
         return (
             f"Its risks are too extreme (calibration slope {slope:.2f}): the high ones are too "
-            f"high, and the low too low."
+            "high, and the low too low."
         )
     if slope > 1.1:
         return (
             f"Its risks are too cautious (calibration slope {slope:.2f}): they lie too near the "
-            f"average."
+            "average."
         )
     return f"The spread of its risks is about right (calibration slope {slope:.2f})."

@@ -1,9 +1,5 @@
 from clinmodels.cli.imputing import DEFAULT_IMPUTING, Imputing
-from clinmodels.cli.modelling import (
-    DEFAULT_MODELLING,
-    FormulaText,
-    Modelling,
-)
+from clinmodels.cli.modelling import DEFAULT_MODELLING, FormulaText, Modelling
 from clinmodels.cli.models import DEFAULT_SAVING, Saving
 from clinmodels.cli.numbers import numbers
 from clinmodels.cli.output import DEFAULT_OUTPUT, Output

@@ -1,10 +1,6 @@
 import clinmodels as cm
 from clinmodels.cli.imputing import DEFAULT_IMPUTING, Imputing
-from clinmodels.cli.modelling import (
-    DEFAULT_MODELLING,
-    FormulaText,
-    Modelling,
-)
+from clinmodels.cli.modelling import DEFAULT_MODELLING, FormulaText, Modelling
 from clinmodels.cli.models import DEFAULT_SAVING, Saving
 from clinmodels.cli.output import DEFAULT_OUTPUT, Output
 from clinmodels.cli.reading import DEFAULT_READING, DataFile, Reading

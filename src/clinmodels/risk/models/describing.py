@@ -203,7 +203,7 @@ def _baseline_facts(model: "RegressionModel") -> list[Fact]:
     if adjusted := list(effects.index[equation.effects.adjusted[0] > 0]):
         text = (
             f"{listing(adjusted)}: given half an event and half a non-event, to keep the intercept "
-            f"finite"
+            "finite"
         )
         facts.append(Fact("adjusted_centres", adjusted, "With one outcome", text))
     return facts

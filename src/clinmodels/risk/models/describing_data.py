@@ -63,7 +63,7 @@ def cohort_facts(cohort: Cohort) -> list[Fact]:
         sizes = np.bincount(clusters.of[clusters.of >= 0])
         text = (
             f"{len(clusters):,} by {clusters.variable.name}, of {sizes.min():,} to {sizes.max():,} "
-            f"rows"
+            "rows"
         )
         facts.append(Fact("centres", len(clusters), "Centres", text))
     if cohort.gaps:

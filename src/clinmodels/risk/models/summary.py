@@ -46,7 +46,7 @@ class ModelSummary(Result):
         columns = [*cells.ratio_columns("Unadjusted", "alone_"), *cells.ratio_columns("Adjusted")]
         caption = (
             f"{describing.ratio_name(self._model)}s of each predictor alone, and in the final "
-            f"model."
+            "model."
         )
         return [
             Table(None, both, columns, caption=caption),

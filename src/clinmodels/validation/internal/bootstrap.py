@@ -73,7 +73,7 @@ class BootstrapValidation(Validation):
             drawn += " within their centres"
         steps = (
             f"We drew {scheme.reps:,} bootstrap resamples of {drawn} and repeated every step of "
-            f"the model's development in each."
+            "the model's development in each."
         )
         if scheme.method == "optimism":
             steps += (
@@ -88,7 +88,7 @@ class BootstrapValidation(Validation):
             )
         if scheme.intervals == "two-stage":
             steps += (
-                f" Intervals come from repeating that correction in each resample, with "
+                " Intervals come from repeating that correction in each resample, with "
                 f"{scheme.inner} resamples of its own."
             )
         return steps
@@ -189,15 +189,9 @@ def memorises_centres(plan: Plan) -> bool:
 
 def validate_by_bootstrap(model: RiskModel, scheme: Bootstrap, plan: Plan) -> BootstrapValidation:
     if scheme.intervals == "two-stage":
-        work, most = (
-            partial(two_stages, plan, scheme.inner),
-            plan.batch_size // scheme.inner,
-        )
+        work, most = (partial(two_stages, plan, scheme.inner), plan.batch_size // scheme.inner)
     else:
-        work, most = (
-            partial(_one_stage, plan, scheme.method != "optimism"),
-            plan.batch_size,
-        )
+        work, most = (partial(_one_stage, plan, scheme.method != "optimism"), plan.batch_size)
     trials = Trials.joined(plan.run(work, scheme.reps, "Bootstrap", max(most, 1)))
     trials.check_enough()
     return BootstrapValidation(model, plan, trials, scheme)

@@ -181,9 +181,8 @@ def _meaning_section(check: "Validation") -> Section:
     if averaged and check._slope_is_pooled and slope["corrected"] < 0.9:
         sentences[1] = (
             f"Its pooled calibration slope of {slope['corrected']:.2f} is lowered by the "
-            f"differences between "
-            "centres, as well as by overfitting. Leaving out one centre at a time gives the slope "
-            "within a new one."
+            "differences between centres, as well as by overfitting. Leaving out one centre at a "
+            "time gives the slope within a new one."
         )
     if check._unfit:
         sentences = [check._unfit]
@@ -206,8 +205,7 @@ def _meaning_section(check: "Validation") -> Section:
     if (separated := trials.count(Status.SEPARATED)) > 0.05 * len(trials):
         sentences.append(
             f"The outcome was separated in {cells.percent(separated / len(trials))} of the "
-            f"resamples, "
-            f"so the slope looks better than it is: consider "
+            "resamples, so the slope looks better than it is: consider "
             f"{option('penalty=cm.Firth()', '--penalty firth')}."
         )
     return Section("What this means", [Paragraph(" ".join(filter(None, sentences)))])

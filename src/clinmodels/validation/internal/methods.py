@@ -32,7 +32,7 @@ def _model(development: Development) -> list[str]:
         horizon = cells.exact(cohort.outcome.horizon)
         model = (
             f"the risk of {outcome} by time {horizon} with a Cox model, using Efron's rule for "
-            f"tied times"
+            "tied times"
         )
     sentences = [f"We modelled {model}, in {plural(len(cohort), 'patient')}."]
     if len(terms):
@@ -48,7 +48,7 @@ def _model(development: Development) -> list[str]:
         )
         sentences.append(
             f"We used restricted cubic splines for {curved}, with the knots fixed once from all "
-            f"rows."
+            "rows."
         )
     return sentences
 

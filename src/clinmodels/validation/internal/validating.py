@@ -58,7 +58,7 @@ def plan_of(
     unit = "cluster" if isinstance(scheme, LeaveOneClusterOut) else scheme.unit
     if unit == "cluster" and development.cohort.clusters is None:
         raise OptionError(
-            f"This scheme works on centres, so the model must name their column with "
+            "This scheme works on centres, so the model must name their column with "
             f"{option('cluster=', '--cluster')}."
         )
     grouping = development.grouping(unit)
