@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -61,8 +62,15 @@ def rms_curve() -> float:
     return r_seconds(lbw(), RMS, call % 1000, warm=call % 2)
 
 
-def scikit_learn(table: Table, reps: int) -> float:
+def unpenalised() -> Any:
     from sklearn.linear_model import LogisticRegression
+
+    # scikit-learn 1.10 renames the option.
+    none = {"alpha": 0.0} if hasattr(LogisticRegression(), "alpha") else {"C": np.inf}
+    return LogisticRegression(solver="newton-cholesky", **none)
+
+
+def scikit_learn(table: Table, reps: int) -> float:
     from sklearn.metrics import brier_score_loss, roc_auc_score
     from sklearn.utils.parallel import Parallel, delayed
 
@@ -71,9 +79,9 @@ def scikit_learn(table: Table, reps: int) -> float:
 
     def one(seed: int) -> list[float]:
         rows = np.random.default_rng(seed).integers(len(y), size=len(y))
-        fit = LogisticRegression(C=np.inf, solver="newton-cholesky").fit(x[rows], y[rows])
+        fit = unpenalised().fit(x[rows], y[rows])
         risks, linear = fit.predict_proba(x)[:, 1], fit.decision_function(x)[:, None]
-        slope = LogisticRegression(C=np.inf, solver="newton-cholesky").fit(linear, y).coef_.item()
+        slope = unpenalised().fit(linear, y).coef_.item()
         scores = [f(y[r], risks[r]) for f in (roc_auc_score, brier_score_loss) for r in (rows, ...)]
         return [slope, *scores]
 

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 
 import clinmodels as cm
+from benchmarks.bootstrap import unpenalised
 
 FORMULA = "Survived ~ C(Pclass) + Sex + SibSp + Fare"
 
@@ -67,7 +67,7 @@ def test_the_632_plus_rule_sees_through_a_learner_that_memorises():
 
 @pytest.mark.parametrize("scheme", [cm.Bootstrap(8), cm.KFold(4), cm.Split()])
 def test_a_classifier_goes_through_the_same_schemes_and_measures(scheme, titanic):
-    estimator = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12)
+    estimator = unpenalised().set_params(tol=1e-12)
     models = cm.classifier(FORMULA, titanic, estimator), cm.logistic(FORMULA, titanic)
     theirs, ours = (cm.validate(model, scheme, seed=2).measures for model in models)
     pd.testing.assert_frame_equal(theirs, ours, atol=1e-5)

@@ -81,7 +81,7 @@ class SurvivalOutcome:
             if side.maximum is None:
                 line = cox_slope(linear, sets, counts, finite)
             else:
-                line = unit_slope(side.maximum, sets, counts, finite, ranks.any(axis=1))
+                line = unit_slope(side.maximum, sets, counts, finite, ranks.max(axis=1) > 0)
             shift, _ = level_shift(linear, counts, ratio(weights @ censoring.happened, total))
             found.append(
                 {
