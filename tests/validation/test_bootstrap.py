@@ -123,3 +123,14 @@ def test_in_a_large_study_two_stage_intervals_are_the_ordinary_ones():
     widths = [(table["upper"] - table["lower"])[ours.index] for table in (ours, plain)]
     assert (widths[0] / widths[1]).between(0.85, 1.3).all()
     assert ours["corrected"].between(ours["lower"], ours["upper"]).all()
+
+
+def test_kept_predictions_and_replayed_ones_give_the_same_figures(monkeypatch):
+    data = cm.example("titanic").head(300)
+    model = cm.logistic("Survived ~ Age + Sex", data, impute=cm.Chained(2), seed=1)
+    kept = cm.validate(model, cm.Bootstrap(230), seed=2)
+    monkeypatch.setattr("clinmodels.validation.internal.replays._MOST_KEPT_CELLS", 0)
+    replayed = cm.validate(model, cm.Bootstrap(230), seed=2)
+    assert kept._replays.kept and not replayed._replays.kept
+    assert kept.calibration_curve.equals(replayed.calibration_curve)
+    assert kept.instability.equals(replayed.instability)

@@ -82,11 +82,11 @@ class Centres:
     def tiles(self) -> list[Tile]:
         """Each centre that has rows, once. Sums within centres are then matrix products."""
         waiting = np.argsort(-self.sizes, kind="stable")[: np.count_nonzero(self.sizes)]
-        tiles = []
+        tiles, free = [], min(_FREE_PADDING, _MOST_PADDING * len(self.index))
         while waiting.size:
             sizes = self.sizes[waiting]
             padding = (sizes[0] - sizes).cumsum()
-            alike = (padding <= _FREE_PADDING) | (sizes >= (1 - _MOST_PADDING) * sizes[0])
+            alike = (padding <= free) | (sizes >= (1 - _MOST_PADDING) * sizes[0])
             centres, waiting = waiting[alike], waiting[~alike]
             places, lengths = np.arange(sizes[0]), sizes[alike, None]
             rows = self.order[self.starts[centres, None] + np.minimum(places, lengths - 1)]

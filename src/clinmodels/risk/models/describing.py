@@ -193,7 +193,8 @@ def _baseline_facts(model: "RegressionModel") -> list[Fact]:
     spread = (
         f"{cells.span(effects['estimate'].min(), effects['estimate'].max())} about the intercept"
     )
-    facts = [Fact("cluster_effects", effects, "Centre effects", spread)]
+    label = "Centre effects" if effects["estimate"].any() else None
+    facts = [Fact("cluster_effects", effects, label, spread)]
     if (sd := model.cluster_sd) is not None:
         text = f"{sd:.3f}" + (", as the centres differ no more than by chance" if sd < 1e-4 else "")
         facts += [

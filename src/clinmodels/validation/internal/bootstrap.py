@@ -27,8 +27,9 @@ from clinmodels.validation.internal.optimism import (
     uninformed_measures,
 )
 from clinmodels.validation.internal.plan import Plan
+from clinmodels.validation.internal.replays import Replay, Replays
 from clinmodels.validation.internal.result import Validation
-from clinmodels.validation.internal.trials import Trials, try_on
+from clinmodels.validation.internal.trials import Trials, measure_fits, replayed, try_on
 from clinmodels.validation.internal.two_stage import two_stage_limits, two_stages
 
 _TINY_CENTRE = 20  # patients, on average
@@ -37,6 +38,7 @@ _TINY_CENTRE = 20  # patients, on average
 @dataclass(frozen=True, repr=False, eq=False)
 class BootstrapValidation(Validation):
     scheme: Bootstrap
+    _replays: Replays
 
     @property
     def bootstrap_shrinkage(self) -> float:
@@ -46,7 +48,7 @@ class BootstrapValidation(Validation):
     @view
     def calibration_curve(self) -> pd.DataFrame:
         """Observed risk along the predicted `risk`: `apparent`, `corrected`, `lower`, `upper`."""
-        return corrected_curve(self._plan, self.scheme.reps, self._predictions, self._assessment)
+        return corrected_curve(self._replays, self._predictions, self._assessment)
 
     @view
     def instability(self) -> pd.DataFrame:
@@ -59,7 +61,7 @@ class BootstrapValidation(Validation):
 
     @cached_property
     def _instability(self) -> Instability:
-        return instability(self._plan, self.scheme.reps, self._assessment.risks.mean(axis=0))
+        return instability(self._replays, self._assessment.risks.mean(axis=0))
 
     @property
     def _method(self) -> str:
@@ -188,17 +190,28 @@ def memorises_centres(plan: Plan) -> bool:
 
 
 def validate_by_bootstrap(model: RiskModel, scheme: Bootstrap, plan: Plan) -> BootstrapValidation:
+    kept: dict[range, Replay] = {}
     if scheme.intervals == "two-stage":
-        work, most = (partial(two_stages, plan, scheme.inner), plan.batch_size // scheme.inner)
+        work, most = partial(two_stages, plan, scheme.inner), plan.batch_size // scheme.inner
+        batches = list(plan.run(work, scheme.reps, "Bootstrap", max(most, 1)))
     else:
-        work, most = (partial(_one_stage, plan, scheme.method != "optimism"), plan.batch_size)
-    trials = Trials.joined(plan.run(work, scheme.reps, "Bootstrap", max(most, 1)))
+        one_stage = partial(_one_stage, plan, scheme.method != "optimism")
+        batches, replays = map(
+            list, zip(*plan.run(one_stage, scheme.reps, "Bootstrap"), strict=True)
+        )
+        kept = {replay.members: replay for replay in replays if replay}
+    trials = Trials.joined(batches)
     trials.check_enough()
-    return BootstrapValidation(model, plan, trials, scheme)
+    return BootstrapValidation(model, plan, trials, scheme, Replays(plan, scheme.reps, kept))
 
 
-def _one_stage(plan: Plan, out_of_bag: bool, members: range) -> Trials:
+def _one_stage(plan: Plan, out_of_bag: bool, members: range) -> tuple[Trials, Replay | None]:
     resamples = bootstrap(plan.whole, members, plan.grouping)
     if out_of_bag:
         resamples = replace(resamples, test=(resamples.train == 0).astype(float))
-    return try_on(plan, resamples, on_population=not out_of_bag)
+        return try_on(plan, resamples, on_population=False), None
+    fits, trained, tested = replayed(plan, resamples, on_population=True)
+    replay = Replay.of(members, fits, trained, tested)
+    return measure_fits(
+        plan, fits, resamples, trained, tested
+    ), replay if replay.worth_keeping else None

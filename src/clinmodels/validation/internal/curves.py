@@ -15,7 +15,7 @@ from clinmodels.numerics.newton import maximise
 from clinmodels.numerics.splines import default_knots, restricted_cubic
 from clinmodels.resampling.drawing import bootstrap
 from clinmodels.validation.internal.plan import Plan
-from clinmodels.validation.internal.trials import replayed
+from clinmodels.validation.internal.replays import Replay, Replays
 
 _POINTS = 50
 _TOLERANCE = 1e-4
@@ -56,9 +56,9 @@ class _Smoother:
 
 
 def corrected_curve(
-    plan: Plan, reps: int, apparent: Predictions, assessment: Assessment
+    replays: Replays, apparent: Predictions, assessment: Assessment
 ) -> pd.DataFrame:
-    """It replays the validation's own resamples, so that no curve need be kept until asked for."""
+    plan = replays.plan
     low, high = np.quantile(assessment.risks, [0.01, 0.99])
     if high - low < 1e-9:
         raise FitError(
@@ -68,9 +68,7 @@ def corrected_curve(
     grid = plan.development.cohort.outcome.predictions(risks[None]).linear[0]
     smoother = _Smoother(apparent.linear.ravel(), assessment, grid)
     curve = known_mean(smoother.curves(apparent.linear, plan.whole.train).T)
-    optimism = np.concatenate(
-        list(plan.run(partial(_optimism, plan, smoother), reps, "Calibration"))
-    )
+    optimism = np.concatenate(list(replays.each(partial(_optimism, plan, smoother), "Calibration")))
     optimism = optimism[np.isfinite(optimism).all(axis=1)]
     shifts = (
         [optimism.mean(axis=0), *np.quantile(optimism, [0.975, 0.025], axis=0)]
@@ -83,9 +81,8 @@ def corrected_curve(
     )
 
 
-def _optimism(plan: Plan, smoother: _Smoother, members: range) -> Batch:
-    resamples = bootstrap(plan.whole, members, plan.grouping)
-    fits, predictions, tested = replayed(plan, resamples, on_population=True)
-    gaps = smoother.curves(predictions.linear, resamples.train)
-    gaps -= smoother.curves((tested or predictions).linear, resamples.test)
-    return gaps.reshape(len(members), -1, _POINTS).mean(axis=1)[fits.finite]
+def _optimism(plan: Plan, smoother: _Smoother, replay: Replay) -> Batch:
+    resamples = bootstrap(plan.whole, replay.members, plan.grouping)
+    gaps = smoother.curves(replay.trained.linear, resamples.train)
+    gaps -= smoother.curves(replay.tested.linear, resamples.test)
+    return gaps.reshape(len(resamples), -1, _POINTS).mean(axis=1)[replay.finite]

@@ -178,7 +178,12 @@ def _meaning_section(check: "Validation") -> Section:
         slope_sentence(slope["corrected"], slope["lower"], slope["upper"]),
     ]
     averaged = check.model._predictor.has_centre_effects and check._plan.use.kind == "average"
-    if averaged and check._slope_is_pooled and slope["corrected"] < 0.9:
+    if (
+        averaged
+        and check._slope_is_pooled
+        and slope["corrected"] < 0.9
+        and slope["apparent"] < 0.98
+    ):
         sentences[1] = (
             f"Its pooled calibration slope of {slope['corrected']:.2f} is lowered by the "
             "differences between centres, as well as by overfitting. Leaving out one centre at a "

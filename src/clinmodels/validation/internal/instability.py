@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from clinmodels.measures.outcomes import Outcome
 from clinmodels.numerics.arrays import Batch, Indices, Vector
-from clinmodels.resampling.drawing import bootstrap
-from clinmodels.validation.internal.plan import Plan
+from clinmodels.validation.internal.replays import Replay, Replays
 
 _MOST_MODELS = 200
 _MOST_SHOWN = 500
@@ -20,13 +20,13 @@ class Instability(NamedTuple):
     risks: Batch  # (models, shown)
 
 
-def instability(plan: Plan, reps: int, final: Vector) -> Instability:
+def instability(replays: Replays, final: Vector) -> Instability:
     """Only each patient's few most extreme risks are kept, so memory stays level."""
-    reps = min(reps, _MOST_MODELS)
+    reps, outcome = min(replays.reps, _MOST_MODELS), replays.plan.development.cohort.outcome
     tail = max(round(0.025 * (reps + 1)), 1)
     shown = final.argsort()[np.unique(np.linspace(0, len(final) - 1, _MOST_SHOWN).astype(int))]
     kept, total, ends = [], np.zeros(len(final)), np.empty((0, len(final)))
-    for risks in plan.run(partial(_risks, plan), reps, "Instability"):
+    for risks in replays.each(partial(_risks, outcome), "Instability", reps):
         kept.append(risks[:, shown])
         total += np.abs(risks - final).sum(axis=0)
         ends = np.sort(np.concatenate([ends, risks]), axis=0)
@@ -41,10 +41,6 @@ def instability(plan: Plan, reps: int, final: Vector) -> Instability:
     return Instability(pd.DataFrame(table), shown, risks)
 
 
-def _risks(plan: Plan, members: range) -> Batch:
-    development = plan.development
-    fits = development.replay(bootstrap(plan.whole, members, plan.grouping))
-    risks = development.cohort.outcome.risks(
-        development.population_predictions(fits, plan.use.kind)
-    )
-    return risks.reshape(len(members), -1, risks.shape[1]).mean(axis=1)[fits.usable]
+def _risks(outcome: Outcome, replay: Replay) -> Batch:
+    risks, wanted = outcome.risks(replay.tested), np.array(replay.members) < _MOST_MODELS
+    return risks.reshape(len(wanted), -1, risks.shape[1]).mean(axis=1)[wanted & replay.usable]
