@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from contextvars import ContextVar
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeGuard
 
 on_command_line: ContextVar[bool] = ContextVar("on_command_line", default=False)
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -85,6 +85,10 @@ def as_given(value: object) -> str:
     text = repr(value)
     bulky = getattr(value, "ndim", 0) or len(text) > 80 or "\n" in text
     return f"this {type(value).__name__}" if bulky else text
+
+
+def is_number(value: object) -> TypeGuard[float]:
+    return isinstance(value, Real) and not isinstance(value, bool)
 
 
 def as_list(values: Any) -> list[Any]:

@@ -148,3 +148,9 @@ def test_centres_are_found_by_code_whichever_file_has_the_labels(tmp_path):
     assert_allclose(shifted.predict(bare), model.predict(bare), atol=1e-7)
     with pytest.raises(cm.Error, match="both the name"):
         cm.logistic("y ~ x", labelled("654321"), cluster="c").predict(bare)
+
+
+def test_two_columns_of_centres_are_refused_and_not_taken_for_none():
+    data = patients(10, 6, 60, 1.0)
+    with pytest.raises(cm.Error, match="2 columns"):
+        cm.logistic("y ~ x", data, cluster="c").predict(pd.concat([data, data["c"]], axis=1))

@@ -1,7 +1,6 @@
 """A time to an event: how long each patient was followed, and whether the event ended it."""
 
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from clinmodels.data.formula import Part
 from clinmodels.data.tables import row_name
 from clinmodels.data.terms import check_computable
 from clinmodels.data.variables import Variable, numbers_of, read_variable
-from clinmodels.errors import DataError, OptionError, option
+from clinmodels.errors import DataError, OptionError, is_number, option
 from clinmodels.numerics.arrays import Vector
 
 _ROUNDING = 1e-11  # relative to the longest time
@@ -75,7 +74,7 @@ def learn_follow_up(
 def check_horizon(time: Vector, horizon: object) -> None:
     """Refuse a horizon at which these rows say nothing of the risk."""
     name = option("horizon", "--horizon")
-    if isinstance(horizon, bool) or not isinstance(horizon, Real) or not float(horizon) > 0:
+    if not (is_number(horizon) and horizon > 0):
         raise OptionError(f"{name} must be a positive time, not {horizon!r}.")
     longest = np.fmax.reduce(time, initial=0)
     if float(horizon) > longest * (1 + _ROUNDING):

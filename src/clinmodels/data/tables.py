@@ -84,7 +84,13 @@ def column_name(data: pd.DataFrame, name: Hashable) -> str:
 
 
 def column_of(data: pd.DataFrame, name: Hashable) -> pd.Series:
-    return data.iloc[:, column_position(data, name)]
+    place = column_position(data, name)
+    return data[data.columns[place]] if data.columns.is_unique else data.iloc[:, place]
+
+
+def has_column(data: pd.DataFrame, name: str) -> bool:
+    """In any spelling that `column_of` takes. Two such columns are for that to refuse."""
+    return _header(name) in map(_header, data.columns.tolist())
 
 
 def column_position(data: pd.DataFrame, name: Hashable) -> int:

@@ -1,6 +1,5 @@
 """The figures of Table 1, drawn from its summaries alone."""
 
-import textwrap
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,8 +10,15 @@ from matplotlib.patches import Patch
 from matplotlib.typing import ColorType
 
 from clinmodels.descriptive.characteristics import Characteristic
-from clinmodels.document.figures import BLUE, GUIDE, LIGHT_GREY, PALETTE, new_figure, panel_grid
-from clinmodels.errors import printable
+from clinmodels.document.figures import (
+    BLUE,
+    GUIDE,
+    LIGHT_GREY,
+    PALETTE,
+    folded,
+    new_figure,
+    panel_grid,
+)
 
 _NEGLIGIBLE = 0.1
 _MOST_DIFFERENCES, _MOST_PANELS = 50, 40  # more would be unreadable, and take minutes to draw
@@ -30,7 +36,7 @@ def differences(items: Sequence[Characteristic]) -> Figure:
         axes.axvline(_NEGLIGIBLE, **GUIDE)
         axes.plot(values[finite], places[finite], "o", color=BLUE, markersize=5, clip_on=False)
         axes.plot(np.full(np.sum(~finite), edge), places[~finite], ">", color=BLUE, clip_on=False)
-        axes.set_yticks(places, [_short(item.label, 45) for item in shown])
+        axes.set_yticks(places, [folded(item.label, 45, 3) for item in shown])
         axes.set(xlim=(0, edge), ylim=(-0.6, len(shown) - 0.4))
         axes.set_xlabel("Absolute standardised mean difference")
         if len(shown) < len(known):
@@ -45,12 +51,12 @@ def summaries(items: Sequence[Characteristic], groups: Sequence[str]) -> Figure:
         if len(shown) < len(items):
             figure.suptitle(f"The first {len(shown)} of {len(items):,} characteristics")
         for axes, item in zip(panels, shown, strict=True):
-            axes.set_title(_short(item.label, 18))
+            axes.set_title(folded(item.label, 18, 3))
             draw = _shares if item.summary == "counts" else _ranges
             draw(axes, item, len(groups))
         if len(groups) > 1:
             marks = [Patch(color=colour) for colour in _colours(len(groups))]
-            names = [_short(group, 30) for group in groups]
+            names = [folded(group, 30, 3) for group in groups]
             figure.legend(marks, names, loc="outside lower center", ncols=min(len(groups), 4))
     return figure
 
@@ -62,7 +68,7 @@ def _shares(axes: Axes, item: Characteristic, groups: int) -> None:
         axes.barh(
             places - 0.4 + (group + 0.5) * height, column, height, color=_colours(groups)[group]
         )
-    axes.set_yticks(places, [_short(level, 14) for level in item.levels])
+    axes.set_yticks(places, [folded(level, 14, 3) for level in item.levels])
     axes.invert_yaxis()
     axes.set_xlabel("Patients (%)")
 
@@ -75,10 +81,6 @@ def _ranges(axes: Axes, item: Characteristic, groups: int) -> None:
     axes.set(yticks=[], ylim=(groups - 0.3, -0.7))
     axes.spines["left"].set_visible(False)
     axes.set_xlabel("Mean ± SD" if item.summary == "mean" else "Median and quartiles")
-
-
-def _short(text: str, width: int) -> str:
-    return textwrap.fill(printable(text), width, max_lines=3, placeholder="…")
 
 
 def _colours(groups: int) -> Sequence[ColorType]:

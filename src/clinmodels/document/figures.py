@@ -2,6 +2,7 @@
 
 import io
 import re
+import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
 from clinmodels.document.files import replacing
+from clinmodels.errors import printable
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
 BLUE, RED, GREEN, ORANGE, PURPLE, SKY = PALETTE = (
@@ -82,6 +84,14 @@ def panel_grid(count: int, share_y: bool = False) -> Iterator[tuple[Figure, list
         for spare in panels[count:]:
             spare.remove()
         yield figure, panels[:count]
+
+
+def folded(name: object, width: int, lines: int) -> str:
+    """A user's name for something, as a label. A long one would leave its panel no room."""
+    parts = textwrap.wrap(printable(str(name)), width)
+    if len(parts) > lines:  # textwrap would drop the whole of a last word that doesn't fit
+        parts[lines - 1 :] = [" ".join(parts[lines - 1 :])[: width - 1] + "…"]
+    return "\n".join(parts)
 
 
 def figure_bytes(figure: Figure, form: str, dpi: int = 300) -> bytes:

@@ -106,7 +106,9 @@ def check_identified(
 
 
 def never_together(pairs: Sequence[tuple[str, str]]) -> str:
+    (first, second), *more = pairs
+    also = f" (nor are {listing(f'{a} with {b}' for a, b in more)})" if more else ""
     return (
-        f"{listing((f'{a} and {b}' for a, b in pairs), last='and also')} are never observed "
-        "together, or one is constant wherever they are"
+        f"{first} and {second} are never observed together{also}, or one is constant wherever they "
+        "are"
     )

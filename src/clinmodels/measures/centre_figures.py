@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from clinmodels.document import cells
-from clinmodels.document.figures import BLUE, GUIDE, RED, new_figure
-from clinmodels.errors import printable
+from clinmodels.document.figures import BLUE, GUIDE, RED, folded, new_figure
 from clinmodels.measures.outcomes import MEASURE_LABELS
 from clinmodels.numerics.arrays import Vector
 
@@ -40,7 +39,10 @@ def forest_figure(table: pd.DataFrame, pooled: pd.DataFrame) -> Figure:
             upper.spines["bottom"].set_linewidth(0.3)
             upper.set_xlim(_range(measure, values, np.stack([low, high]), pooled.loc[measure]))
         counts = zip(table.index, table["events"], table["n"], strict=True)
-        _name_centres(grid[0, 0], [f"{_short(name)}  ({e:,}/{n:,})" for name, e, n in counts])
+        _name_centres(
+            grid[0, 0],
+            [f"{folded(name, _LONGEST_NAME, 1)}  ({e:,}/{n:,})" for name, e, n in counts],
+        )
         grid[0, 0].set_ylabel(
             "Centre (events/patients)" if named else f"{len(table):,} centres, the largest first"
         )
@@ -93,8 +95,3 @@ def _name_centres(axes: Axes, names: Sequence[str]) -> None:
         axes.set_yticks([])
     else:
         axes.set_yticks(range(len(names)), names, size=8 if len(names) <= 15 else 6.5)
-
-
-def _short(name: object) -> str:
-    text = printable(str(name))
-    return text if len(text) <= _LONGEST_NAME else f"{text[: _LONGEST_NAME - 1]}…"

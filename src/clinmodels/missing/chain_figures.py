@@ -1,6 +1,5 @@
 """The figures of an imputation, with a panel for each column."""
 
-import textwrap
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from clinmodels.data.variables import Variable
-from clinmodels.document.figures import BLUE, GUIDE, RED, new_figure
+from clinmodels.document.figures import BLUE, GUIDE, RED, folded, new_figure
 from clinmodels.errors import printable
 from clinmodels.missing.convergence import autocorrelations
 from clinmodels.numerics.arrays import Matrix, Vector
@@ -30,7 +29,7 @@ class Panel(NamedTuple):
 
     @property
     def title(self) -> str:
-        return textwrap.fill(printable(self.variable.name), 24, max_lines=2, placeholder="…")
+        return folded(self.variable.name, 24, 2)
 
 
 def distributions(panels: Sequence[Panel]) -> Figure:

@@ -1,8 +1,5 @@
 """One sort of each member's scores, from which every measure of ranks is a running sum."""
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 
 from clinmodels.numerics.arrays import Batch, Indices, Mask, Vector
@@ -11,17 +8,12 @@ TIE = 1e-10  # linear predictors this close differ only by rounding
 _LEAST_RADIX_ROWS = 100
 
 
-@dataclass(frozen=True)
 class Tally:
     """Events and patients at each distinct score, in rising order. Rows end in zeros."""
 
-    events: Batch
-    sizes: Batch  # one row may stand for all members
-
-    @cached_property
-    def up_to(self) -> Batch:
-        """The patients with that score or a lower one."""
-        return self.sizes.cumsum(axis=1)
+    def __init__(self, events: Batch, sizes: Batch) -> None:
+        self.events, self.sizes = events, sizes  # one row of sizes may stand for all members
+        self.up_to = sizes.cumsum(axis=1)  # the patients with that score or a lower one
 
     @property
     def varies(self) -> Mask:

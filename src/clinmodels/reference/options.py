@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
-from clinmodels.errors import OptionError, check_choice, option, suggestion
+from clinmodels.errors import OptionError, as_list, check_choice, is_number, option, suggestion
 from clinmodels.numerics.arrays import Vector
 from clinmodels.reference.curves import Model
 from clinmodels.reference.penalised import Edf
@@ -37,18 +36,23 @@ class Shown:
 
 def checked_edf(edf: Any, covariates: int) -> Edf:
     name, most = option("edf", "--edf"), _MOST_EDF[covariates]
-    parts = [None] * 3 if edf is None else _as_list(edf)
+    parts = [None] * 3 if edf is None else as_list(edf)
     if len(parts) != 3:
         raise OptionError(
             f"{name} takes three values, for L, M and S, as in "
             f"{option('edf=(3, 8, 4)', '--edf 3,8,4')}; it got {edf!r}."
         )
-    table = [_as_list(part) if _is_list(part) else [part] * covariates for part in parts]
+    table: list[list[Any]] = [
+        as_list(part)
+        if isinstance(part, Iterable) and not isinstance(part, str)
+        else [part] * covariates
+        for part in parts
+    ]
     for row in table:
         if len(row) != covariates:
             raise OptionError(f"{name} takes one value for each covariate, not {tuple(row)}.")
         for value in row:
-            if value is not None and not (_is_number(value) and (value == 1 or 2 <= value <= most)):
+            if value is not None and not (is_number(value) and (value == 1 or 2 <= value <= most)):
                 raise OptionError(
                     f"Each {name} is 1 (a constant), 2 (a line), more up to {most}, or "
                     f"{option('None', 'auto')} to choose it from the data; not {value!r}."
@@ -58,15 +62,15 @@ def checked_edf(edf: Any, covariates: int) -> Edf:
 
 def check_scale(scale: Any) -> None:
     name = option("scale", "--scale")
-    if not _is_number(scale):
+    if not is_number(scale):
         check_choice(name, scale, ("auto", "original", "power", "rescaled"))
     elif not 0.05 <= scale <= 3:
         raise OptionError(f"As a power, {name} must lie between 0.05 and 3, not {scale}.")
 
 
 def checked_centiles(centiles: Any) -> list[float]:
-    values = _as_list(centiles)
-    if not values or not all(_is_number(value) and 0 < value < 100 for value in values):
+    values = as_list(centiles)
+    if not values or not all(is_number(value) and 0 < value < 100 for value in values):
         raise OptionError(
             f"Centiles must lie between 0 and 100, as in 3, 50, 97; not {centiles!r}."
         )
@@ -79,7 +83,7 @@ def checked_limits(abnormal: Abnormal, measures: Sequence[str]) -> dict[str, Lim
     for name, pair in given.items():
         if name not in limits:
             raise OptionError(f"There is no measure {name!r}. {suggestion(name, measures)}")
-        ends = [None, None] if pair is None else _as_list(pair)
+        ends = [None, None] if pair is None else as_list(pair)
         stated = [end for end in ends if end is not None]
         if len(ends) != 2 or (stated and checked_centiles(stated) != stated):
             raise OptionError(
@@ -89,15 +93,3 @@ def checked_limits(abnormal: Abnormal, measures: Sequence[str]) -> dict[str, Lim
         below, above = (None if end is None else float(end) for end in ends)
         limits[name] = (below, above)
     return limits
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)
-
-
-def _is_list(value: Any) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, str)
-
-
-def _as_list(value: Any) -> list[Any]:
-    return list(value) if _is_list(value) else [value]

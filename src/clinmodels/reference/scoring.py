@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from clinmodels.data.tables import column_of, fold
+from clinmodels.data.tables import column_of, has_column
 from clinmodels.data.variables import numbers_of
 from clinmodels.errors import DataError, option, quoted
 from clinmodels.numerics.arrays import Indices, Matrix, Vector, known_mean
@@ -86,33 +86,23 @@ def _check_unit(atlas: Atlas, data: pd.DataFrame, points: Matrix, groups: Indice
 
 def measures_in(atlas: Atlas, data: pd.DataFrame) -> list[Measure]:
     """Of many measures, a patient need not have had them all."""
-    present, first = [], None
-    for measure in atlas.measures:
-        try:
-            column_of(data, measure.name)
-            present.append(measure)
-        except DataError as error:
-            if measure.name in data.columns:  # more than once
-                raise
-            first = first or error
-    if first and not present:
+    present = [measure for measure in atlas.measures if has_column(data, measure.name)]
+    if not present:
         names = [measure.name for measure in atlas.measures]
-        raise DataError(f"{first} The reference is for {quoted(names)}.")
+        try:
+            column_of(data, names[0])
+        except DataError as error:
+            raise DataError(f"{error} The reference is for {quoted(names)}.") from None
     return present
 
 
 def locate(atlas: Atlas, data: pd.DataFrame) -> tuple[Matrix, Indices]:
     """Each row's covariates, and the place of its group: -1 where that is missing."""
     points = np.array([numbers_of(data, name) for name in atlas.names])
-    if atlas.by is None or (len(atlas.by.levels) == 1 and not _has(data, atlas.by.name)):
+    if atlas.by is None or (len(atlas.by.levels) == 1 and not has_column(data, atlas.by.name)):
         return points, np.zeros(len(data), np.intp)
     codes = atlas.by.variable.values_in(with_sexes_named(data, atlas.by))
     return points, pd.Index(atlas.by.codes).get_indexer(codes)
-
-
-def _has(data: pd.DataFrame, name: str) -> bool:
-    """In any case of letters, so that a column `Sex` is refused rather than ignored."""
-    return fold(name) in map(fold, data.columns)
 
 
 def _charts(measure: Measure, groups: Indices) -> Iterator[tuple[Chart, Indices]]:

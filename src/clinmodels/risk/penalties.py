@@ -1,10 +1,9 @@
 """Penalties, as a user states them."""
 
 from dataclasses import KW_ONLY, dataclass
-from numbers import Real
 
 from clinmodels.data.limits import LARGEST, MOST_ROUNDS
-from clinmodels.errors import OptionError, check_count, check_flags, option
+from clinmodels.errors import OptionError, check_count, check_flags, is_number, option
 
 
 @dataclass(frozen=True)
@@ -35,8 +34,7 @@ class Tuned:
     def __post_init__(self) -> None:
         check_count("folds", self.folds, least=2, most=MOST_ROUNDS)
         given = self.strength
-        number = isinstance(given, Real) and not isinstance(given, bool)
-        if given is not None and not (number and 0 < float(given) <= LARGEST):
+        if given is not None and not (is_number(given) and 0 < given <= LARGEST):
             name = option("strength", "--strength")
             raise OptionError(f"{name} must be a positive number, not {given!r}.")
 

@@ -8,10 +8,10 @@ import pandas as pd
 
 from clinmodels.data.clusters import known_centres
 from clinmodels.data.expressions import Values
-from clinmodels.data.tables import column_of
+from clinmodels.data.tables import has_column
 from clinmodels.data.terms import Terms
 from clinmodels.data.variables import Variable
-from clinmodels.errors import DataError, OptionError, check_choice, option
+from clinmodels.errors import OptionError, check_choice, option
 from clinmodels.measures.outcomes import Predictions
 from clinmodels.numerics.arrays import Indices
 from clinmodels.risk.centres import KINDS
@@ -57,14 +57,6 @@ class Predictor(ABC):
         if kind is None and not has_column(data, self.centres.name):
             return unknown
         return known_centres(self.centres, data)
-
-
-def has_column(data: pd.DataFrame, name: str) -> bool:
-    try:
-        column_of(data, name)
-    except DataError:
-        return False
-    return True
 
 
 def kinds_given(centre_of: Indices, kind: str | None) -> pd.Categorical:

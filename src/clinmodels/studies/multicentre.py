@@ -3,14 +3,13 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import asdict
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from clinmodels.document.files import PathLike
-from clinmodels.errors import OptionError, as_list, check_count, check_share, option
+from clinmodels.errors import OptionError, as_list, check_count, check_share, is_number, option
 from clinmodels.resampling.runner import run_batches
 from clinmodels.resampling.seeds import settle_seed
 from clinmodels.studies.checkpoint import Checkpoint
@@ -182,7 +181,7 @@ def _table(repetitions: Sequence[Repetition], kept: Checkpoint) -> pd.DataFrame:
 
 
 def _check_range(label: str, value: object, least: float, most: float) -> None:
-    if isinstance(value, bool) or not isinstance(value, Real) or not least <= float(value) <= most:
+    if not (is_number(value) and least <= value <= most):
         raise OptionError(f"{label} must be from {least:,} to {most:,}, not {value!r}.")
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from clinmodels.data.clusters import Clusters
 from clinmodels.data.events import learn_event
 from clinmodels.data.follow_up import learn_follow_up
-from clinmodels.data.tables import as_table, column_name, row_name
+from clinmodels.data.tables import as_table, column_name, has_column, row_name
 from clinmodels.data.variables import Variable, numbers_of
 from clinmodels.document import cells
 from clinmodels.document.blocks import Fact
@@ -27,7 +27,7 @@ from clinmodels.risk.fits import Use
 from clinmodels.risk.gaps import at_bedside, averaged, check_gaps, completed
 from clinmodels.risk.models.base import RiskModel, check_model
 from clinmodels.risk.models.predicted import coding_facts
-from clinmodels.risk.predictor import has_column, kinds_given
+from clinmodels.risk.predictor import kinds_given
 from clinmodels.risk.responses import response_in
 from clinmodels.validation.evaluation import Evaluation, Reading, Thresholds, checked_thresholds
 from clinmodels.validation.wording import gap_facts

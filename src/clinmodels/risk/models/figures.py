@@ -1,6 +1,5 @@
 """The figures of a regression model."""
 
-import textwrap
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +12,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from clinmodels.data.variables import Variable
 from clinmodels.document import cells
 from clinmodels.document.blocks import Plot
-from clinmodels.document.figures import BLUE, GREY, GUIDE, new_figure, panel_grid
+from clinmodels.document.figures import BLUE, GREY, GUIDE, folded, new_figure, panel_grid
 from clinmodels.errors import printable
 from clinmodels.numerics.loess import loess
 from clinmodels.risk.engine.replay import Regression
@@ -64,7 +63,7 @@ def model_plots(model: "RegressionModel") -> Mapping[str, Plot]:
 
 
 def forest_figure(ratios: pd.DataFrame, name: str) -> Figure:
-    places, names = np.arange(len(ratios)), [_folded(text, 36, 2) for text in ratios.index]
+    places, names = np.arange(len(ratios)), [folded(text, 36, 2) for text in ratios.index]
     row = 0.34 if any("\n" in text for text in names) else 0.26
     with new_figure(6.5, 0.7 + row * len(ratios)) as figure:
         axes = figure.subplots()
@@ -103,7 +102,7 @@ def _centres_figure(effects: pd.DataFrame) -> Figure:
         )
         axes.plot(ordered["estimate"], places, "o", color=BLUE, markersize=3.5 if named else 1.5)
         axes.axvline(0, **GUIDE)
-        names = [_folded(str(name), 30, 1) for name in ordered.index]
+        names = [folded(name, 30, 1) for name in ordered.index]
         axes.set_yticks(places if named else [], names if named else [], size=7)
         axes.set(
             ylim=(-0.7, len(effects) - 0.3),
@@ -148,7 +147,7 @@ def _hazards_figure(model: "RegressionModel", regression: Regression) -> Figure:
                     for time in np.interp(ticks, test.scaled_time, test.time)
                 ],
             )
-            axes.set_title(f"{_folded(name, 26, 2)}\n{cells.p_equals(p[name])}", size=8)
+            axes.set_title(f"{folded(name, 26, 2)}\n{cells.p_equals(p[name])}", size=8)
         figure.supxlabel("Time", size=8.5)
         figure.supylabel("Effect at that time", size=8.5)
     return figure
@@ -200,7 +199,7 @@ def _draw_effect(
             markersize=4,
             elinewidth=1,
         )
-        names = [_folded(variable.level_of(value), 20, 2) for value in grid]
+        names = [folded(variable.level_of(value), 20, 2) for value in grid]
         slanted: dict[str, Any] = (
             {"rotation": 30, "ha": "right"} if sum(map(len, names)) > 24 else {}
         )
@@ -219,9 +218,4 @@ def _draw_effect(
             markeredgewidth=0.5,
             transform=axes.get_xaxis_transform(),
         )
-    axes.set_xlabel(_folded(variable.label or variable.name, 28, 3))
-
-
-def _folded(text: str, width: int, lines: int) -> str:
-    """A long name would leave its panel no room."""
-    return textwrap.fill(printable(text), width, max_lines=lines, placeholder="…")
+    axes.set_xlabel(folded(variable.label or variable.name, 28, 3))

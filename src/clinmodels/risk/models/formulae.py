@@ -16,10 +16,9 @@ def equation_section(equation: Equation) -> Section:
         f" {'−' if value < 0 else '+'} {abs(value):.7g} × {_factor(name)}"
         for name, value in zip(equation.names[1:], equation.coefficients[1:], strict=True)
     )
-    centre = " + the centre's effect" if equation.effects else ""
-    intercept = f"{equation.coefficients[0]:.7g}".replace(
-        "-", "−", 1 * (equation.coefficients[0] < 0)
-    )
+    effects = equation.effects if equation.effects and equation.effects.effects.any() else None
+    centre = " + the centre's effect" if effects else ""
+    intercept = "−" * bool(equation.coefficients[0] < 0) + f"{abs(equation.coefficients[0]):.7g}"
     risk = "Risk = 1 / (1 + exp(−L))"
     if equation.hazard is not None:
         risk = f"Risk by time {cells.exact(equation.hazard.horizon)} = 1 − exp(−exp(L))"
@@ -27,8 +26,8 @@ def equation_section(equation: Equation) -> Section:
         Paragraph(f"{risk}, where L = {intercept}{sums}{centre}."),
         Paragraph(" ".join(_definitions(equation))),
     ]
-    if equation.effects and equation.centres:
-        blocks.append(_centre_block(equation.effects.table(equation.centres)))
+    if effects and equation.centres:
+        blocks.append(_centre_block(effects.table(equation.centres)))
     return Section("The equation", blocks)
 
 

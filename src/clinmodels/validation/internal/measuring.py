@@ -11,7 +11,7 @@ from clinmodels.numerics.logistic import expit, logit
 from clinmodels.resampling.runner import split_batches
 from clinmodels.risk.cohort import Cohort
 
-_CACHED_CELLS = 130_000  # measuring makes many passes, so it takes a few members at a time
+_CACHED_CELLS = 260_000  # measuring makes many passes, so it takes a few members at a time
 
 
 def measure(
