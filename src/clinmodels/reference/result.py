@@ -58,6 +58,7 @@ class Reference(Result):
     ) -> "Reference":
         """The same reference, with these defaults for its printout, tables, charts and report.
 
+        >>> reference = cm.centiles("bmi ~ age", cm.example("dutch_bmi"))
         >>> reference.showing(range(2, 19), centiles=[5, 50, 95]).report("bmi.html")
         """
         check_flags(bands=bands)
@@ -72,7 +73,8 @@ class Reference(Result):
     def with_limits(self, abnormal: Abnormal) -> "Reference":
         """The same reference with other abnormal limits: two centiles, or two for each measure.
 
-        >>> reference.with_limits((None, 97)).score(patients)
+        >>> reference = cm.centiles("bmi ~ age", cm.example("dutch_bmi"))
+        >>> reference.with_limits((None, 97)).score(cm.example("dutch_bmi").head())
         """
         limits = checked_limits(abnormal, self.measures)
         measures = [Measure(m.quantity, *limits[m.name], m.charts) for m in self._atlas.measures]
@@ -81,7 +83,8 @@ class Reference(Result):
     def lms(self, data: pd.DataFrame) -> pd.DataFrame:
         """`L`, `M` and `S` at each row's covariates; NaN outside the covered region.
 
-        >>> reference.lms(pd.DataFrame({"age": [2, 10]}))
+        >>> reference = cm.centiles("bmi ~ age", cm.example("dutch_bmi"))
+        >>> reference.lms(cm.example("dutch_bmi").head())
         """
         return scoring.parameters(self._atlas, as_table(data))
 
@@ -90,7 +93,8 @@ class Reference(Result):
 
         With many measures, each name starts with the measure's, as in `hr_z`.
 
-        >>> reference.score(pd.DataFrame({"age": [10.5], "bmi": [21.0]}))
+        >>> reference = cm.centiles("bmi ~ age", cm.example("dutch_bmi"))
+        >>> reference.score(cm.example("dutch_bmi").head())
         """
         return scoring.scores(self._atlas, as_table(data))
 
@@ -108,6 +112,7 @@ class Reference(Result):
         Values are given by name, or in `at`: the first covariate's, or a mapping by name. `bands`
         adds each centile's 95% limits, and `path` writes the table as .csv or .xlsx too.
 
+        >>> reference = cm.centiles("bmi ~ age", cm.example("dutch_bmi"))
         >>> reference.table(age=range(2, 19), centiles=[5, 50, 95], path="centiles.xlsx")
         """
         target = None if path is None else check_output(path, TABLE_SUFFIXES)
@@ -127,6 +132,7 @@ class Reference(Result):
     def save(self, path: PathLike) -> None:
         """Write the reference as JSON, with no patient's values, for `cm.load`.
 
+        >>> reference = cm.centiles("bmi ~ age", cm.example("dutch_bmi"))
         >>> reference.save("bmi.json")
         """
         from clinmodels.reference.saved import save_reference
