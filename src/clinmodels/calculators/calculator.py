@@ -10,7 +10,7 @@ from clinmodels.calculators.page import render_calculator
 from clinmodels.calculators.reference_forms import reference_form
 from clinmodels.calculators.risk_forms import outcome_columns, risk_form
 from clinmodels.document.files import PathLike, check_output, replacing
-from clinmodels.errors import OptionError, as_given, option, suggestion
+from clinmodels.errors import OptionError, as_given, as_list, option, suggestion
 from clinmodels.reference.result import Reference
 from clinmodels.risk.models.base import RiskModel
 from clinmodels.risk.models.regression import RegressionModel
@@ -38,7 +38,7 @@ def calculator(
     """
     target, named = check_output(path, (".html",)), _named(items)
     labels = _checked_labels({} if labels is None else labels)
-    times = list(horizons) if isinstance(horizons, Iterable) else [horizons]
+    times = as_list(horizons)
     forms = [_form(item, name, labels, times) for name, item in named]
     models = [item for _, item in named if isinstance(item, RegressionModel)]
     if times and not any(model.horizon for model in models):

@@ -1,9 +1,9 @@
 """Least squares from sums of products, which constant or collinear columns cannot break."""
 
 import numpy as np
-from scipy.linalg.lapack import dtrtri
 
 from clinmodels.numerics.arrays import Batch, diagonals
+from clinmodels.numerics.cholesky import inverse_of_root
 
 # Both are shares of the sum of squares of a standardised column.
 _RIDGE = 1e-6
@@ -27,4 +27,4 @@ def root(gram: Batch, largest: Batch) -> Batch:
 
 def inverse_root(precision: Batch) -> Batch:
     """R with RR' the inverse. NumPy would invert the triangular factor as if it were full."""
-    return np.array([dtrtri(factor.T)[0] for factor in np.linalg.cholesky(precision)])
+    return np.array([inverse_of_root(factor).T for factor in np.linalg.cholesky(precision)])

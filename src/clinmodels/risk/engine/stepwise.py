@@ -133,13 +133,12 @@ class _Search:
 
     def _entry_tests(self, members: Indices, fits: Solution, base: Mask, tested: Mask) -> Tests:
         """The test of each unit in the model that adds it, and what it needs, to the base."""
-        units, tests = self.units, Tests.blank(tested.shape)
+        units, tests, wald = self.units, Tests.blank(tested.shape), self.rule.test != "lr"
         for rows, which in _pairs(tested, self.fitter.capacity):
             entering = np.eye(len(units), dtype=bool)[which]
             columns = units.columns_of(base[rows] | units.with_needs(entering))
-            wald = self.rule.test != "lr"
             larger = self.fitter.fit(members[rows], columns, near=fits.take(rows), exact=wald)
-            if self.rule.test == "lr" and not (units.needs[which] & ~base[rows]).any():
+            if not wald and not (units.needs[which] & ~base[rows]).any():
                 found = self.fitter.ratio_test(members[rows], larger, fits.take(rows))
             else:
                 found = unit_tests(

@@ -88,10 +88,8 @@ def _cross_validated(penalty: Tuned, fitter: Fitter, grid: Batch, events: Vector
     everything = each.take(owners)
     folds = replace(everything, train=everything.train * outside.reshape(len(owners), -1))
     design = fitter.design.take(owners)
-    path, whole = (
-        _Path(penalty, fitter, design, folds),
-        fitter.family.likelihood(design, everything),
-    )
+    path = _Path(penalty, fitter, design, folds)
+    whole = fitter.family.likelihood(design, everything)
 
     scores = np.full(grid.shape, -np.inf)
     active, parameters, share = np.arange(fitter.size), fitter.empty[owners], k * fitter.sets

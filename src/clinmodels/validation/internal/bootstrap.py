@@ -196,10 +196,9 @@ def validate_by_bootstrap(model: RiskModel, scheme: Bootstrap, plan: Plan) -> Bo
         batches = list(plan.run(work, scheme.reps, "Bootstrap", max(most, 1)))
     else:
         one_stage = partial(_one_stage, plan, scheme.method != "optimism")
-        batches, replays = map(
-            list, zip(*plan.run(one_stage, scheme.reps, "Bootstrap"), strict=True)
-        )
-        kept = {replay.members: replay for replay in replays if replay}
+        done = list(plan.run(one_stage, scheme.reps, "Bootstrap"))
+        batches = [batch for batch, _ in done]
+        kept = {replay.members: replay for _, replay in done if replay}
     trials = Trials.joined(batches)
     trials.check_enough()
     return BootstrapValidation(model, plan, trials, scheme, Replays(plan, scheme.reps, kept))
@@ -211,7 +210,6 @@ def _one_stage(plan: Plan, out_of_bag: bool, members: range) -> tuple[Trials, Re
         resamples = replace(resamples, test=(resamples.train == 0).astype(float))
         return try_on(plan, resamples, on_population=False), None
     fits, trained, tested = replayed(plan, resamples, on_population=True)
+    trials = measure_fits(plan, fits, resamples, trained, tested)
     replay = Replay.of(members, fits, trained, tested)
-    return measure_fits(
-        plan, fits, resamples, trained, tested
-    ), replay if replay.worth_keeping else None
+    return trials, replay if replay.worth_keeping else None
